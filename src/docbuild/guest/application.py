@@ -49,8 +49,9 @@ class Application:
         sphinx.util.logging.OnceFilter = lambda: logging.Filter()  # type: ignore[assignment,misc]
         steady.scrub_reprs(job)
         steady.undate_archives()
-        shortcuts.compile_templates_once(observer)
-        if sphinx.version_info >= (7,):
+        if not job.plain:
+            shortcuts.compile_templates_once(observer)
+        if sphinx.version_info >= (7,) and not job.plain:
             shortcuts.analyse_modules_once(observer)
         patch = sphinx.util.docutils.patch_docutils
         stack.enter_context(patch(job.conf))
@@ -82,7 +83,7 @@ class Application:
         def setup(app: Any) -> Any:
             result = own_setup(app) if own_setup else None
             logging.getLogger("sphinx").setLevel(logging.WARNING)  # nobody reads its progress
-            if sphinx.version_info >= (7,):
+            if sphinx.version_info >= (7,) and not self.job.plain:
                 shortcuts.write_stubs_quickly()
                 self.stubs.setup(app)
             theme.setup(app, self.job.templates)

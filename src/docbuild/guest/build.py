@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import importlib
 import os
 import re
 import shutil
 import sys
 import time
-import traceback
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from .describe import digest
 from .index import Index, Inputs
-from .job import Job, StartOver
+from .job import Job
 from .observe import Observer, Seen
 from .provenance import strangers
 from .steady import scrub_file
@@ -34,6 +34,8 @@ def run(job: Job) -> Any:
     job.find_folders()
     os.environ["SOURCE_DATE_EPOCH"] = str(job.epoch)
     job.listing = job.files()
+    if job.plain:
+        return _run_without_cache(job)
     store = None if job.task else Store(job)
     last: Index | None = store.load_index() if store and not job.clean else None
     observer = Observer(job, last.bytecode if last else {})
@@ -47,6 +49,34 @@ def run(job: Job) -> Any:
         if store is None:
             return importlib.import_module(f"{__package__}.{job.task}").run(sphinx.app, job.payload)
         return _build(sphinx, store, last)
+
+
+def _run_without_cache(job: Job) -> Any:
+    from .application import Application
+
+    # Python's bytecode files go by size and time, which a quick edit defeats.
+    for folder in glob.glob(os.path.join(glob.escape(job.root), "**", "__pycache__"), recursive=True):
+        shutil.rmtree(folder, ignore_errors=True)
+    observer = Observer(job, {})  # not installed: it only collects the warnings
+    with ExitStack() as stack:
+        sphinx = Application(job, observer, Stubs(observer, {}), stack)
+        if job.task:
+            return importlib.import_module(f"{__package__}.{job.task}").run(sphinx.app, job.payload)
+        rebuilt = _build_plainly(sphinx, "the page cache failed")
+        for folder, _, names in os.walk(job.html):
+            for path in (os.path.join(folder, name) for name in names):
+                os.unlink(path) if ".buildinfo" in os.path.basename(path) else scrub_file(job, path)
+        os.rename(job.html, job.out)
+        return {
+            "stamp": sphinx.placeholders.stamp,
+            "placeholders": sphinx.placeholders.listed(),
+            "title": str(sphinx.app.config.project),
+            "strangers": strangers(job, observer),
+            "preload": {"modules": [], "patterns": [], "objects": ("", [])},
+            "sources": sphinx.sources(),
+            "warnings": list(dict.fromkeys(observer.seen.warnings)),
+            "rebuilt": rebuilt,
+        }
 
 
 def _build(sphinx: Application, store: Store, last: Index | None) -> dict[str, Any]:
@@ -123,9 +153,9 @@ def _build_with_cache(
         return None
     sources = {str(app.env.doc2path(name)) for name in app.env.found_docs}
     observer.seen.files |= sources | set(sphinx.inventories.files)
-    if judged.whole or job.plain:
+    if judged.whole:
         sphinx.stubs.catch_up()
-        new.whole = judged.whole or job.clean
+        new.whole = judged.whole
         rebuilt = _build_plainly(sphinx, new.whole)
     else:
         new.whole = job.clean if job.entangled else old.whole
@@ -136,11 +166,7 @@ def _build_with_cache(
         shortcuts.prepare_states_when_used()
         if not isinstance(app.srcdir, str):
             pickle_as_text(type(app.srcdir))
-        try:
-            app.build()
-        except Exception as error:
-            traceback.print_exc()
-            raise StartOver(f"caching pages failed with {type(error).__name__}", plain=True) from error
+        app.build()
         rebuilt = {sphinx.page(name): new.whole or reason for name, reason in writer.reasons.items()}
     state.library |= set(filter(observer.tracks, setup_seen.files - setup_seen.written - sources))
     # Modules that only replayed pages import are still part of the library.

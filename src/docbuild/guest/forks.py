@@ -45,7 +45,7 @@ def spread(job: Job, work: Callable[[Iterator[Item]], Result], items: Sequence[I
     os.close(queue)
     failed = [child for child in children if os.waitpid(child, 0)[1]]
     if failed:
-        raise StartOver("a worker failed", plain=True)
+        raise RuntimeError("a worker process failed")
     results = []
     for path in children.values():
         with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:

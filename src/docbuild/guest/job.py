@@ -48,7 +48,7 @@ class Job:
     jobs: int = 1
     clean: str = ""  # why cached pages must not be used
     hurry: bool = False  # somebody waits for the edited page, so write it before checking the others
-    plain: bool = False  # leave reading and writing to Sphinx alone
+    plain: bool = False  # build with none of the cache's patches
     entangled: bool = False  # pages depend on each other, for the reason in `clean`
     task: str = ""
     payload: Any = None

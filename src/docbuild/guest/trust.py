@@ -8,6 +8,7 @@ that it reaches nothing but its arguments, plain data and the standard library. 
 from __future__ import annotations
 
 import dis
+import functools
 import gc
 import logging
 import random
@@ -90,11 +91,12 @@ class Trust:
         return is_trusted(module) and module.partition(".")[0] not in self.job.modules
 
     def knows(self, code: Any) -> bool:
-        code = getattr(code, "__func__", getattr(code, "func", code))
+        code = _unwrapped(code)
         if isinstance(code, type) and code.__module__ == "types":  # two classes, joined at run time
             return all(map(self.knows, code.__bases__)) and all(name[:2] == "__" for name in vars(code))
-        module = code.__globals__.get("__name__") if isinstance(code, types.FunctionType) else code.__module__
-        return self.knows_module(str(module))
+        if isinstance(code, types.FunctionType):
+            return self.knows_module(str(code.__globals__.get("__name__")))
+        return self.knows_module(str(getattr(code, "__module__", type(code).__module__)))
 
     def _judge_listeners(self) -> None:
         site_wide, per_page = set(), set()
@@ -291,9 +293,9 @@ def _inner_names(code: types.CodeType) -> Iterator[str]:
             yield from (*constant.co_names, *_inner_names(constant))
 
 
-def _uses_object(handler: types.FunctionType) -> bool:
-    code = handler.__code__
-    if code.co_argcount < 4:
+def _uses_object(handler: Any) -> bool:
+    code = getattr(handler, "__code__", None)
+    if code is None or code.co_argcount < 4:
         return True
     name = code.co_varnames[3]
     used = [each.argval for each in dis.get_instructions(code) if "FAST" in each.opname]
@@ -318,8 +320,15 @@ def _package(name: str) -> str:
     return ".".join(name.split(".")[: 1 + name.startswith(("sphinxcontrib.", "sphinxext."))])
 
 
+def _unwrapped(code: Any) -> Any:
+    """The function behind a bound method or a `functools.partial`."""
+    while isinstance(code, (types.MethodType, functools.partial)):
+        code = code.func if isinstance(code, functools.partial) else code.__func__
+    return code
+
+
 def _name(code: Any) -> str:
-    code = getattr(code, "__func__", getattr(code, "func", code))
+    code = _unwrapped(code)
     module = getattr(code, "__module__", None)
     name = getattr(code, "__name__", type(code).__name__)
     return f"{module if module not in (None, 'builtins') else 'conf'}.{name}"

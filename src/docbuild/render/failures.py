@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from docbuild import cache, process
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 from docbuild.records import BuildWarning, Checkout
@@ -40,6 +41,18 @@ def explain(failure: Mapping[str, Any], printed: str) -> DocbuildError:
             "For an old release, use `overrides` to change its `sphinx`, `install` or `prepare`."
         )
     return DocbuildError("build-failed", cause, remedy, printed)
+
+
+def report_cache_fault(trace: str, checkout: Checkout) -> None:
+    """Say that the pages were built without the cache, and keep the traceback for a report."""
+    log.debug("%s", trace)
+    with cache.entry("logs", cache.key(checkout.revision.name, checkout.revision.commit)) as folder:
+        path = folder / "cache-fault.log"
+        path.write_text(process.redact(trace), "utf-8", "replace")
+    log.warning(
+        "docbuild's page cache failed, so Sphinx built every page without it. The pages are right. "
+        f"Please report this with {path}."
+    )
 
 
 def _install(what: str) -> str:

@@ -82,6 +82,14 @@ class Renderer:
             log.debug("Starting again: %s.\n%s", answer["why"], self._guest.output())
             job = job | answer["start_over"]
             cache.remove(job["out"])
+        if "failure" in answer and not job.get("task"):
+            # Only a build without the cache can tell whose fault that was.
+            trace = self._guest.output() + answer["failure"]["traceback"]
+            cache.remove(job["out"])
+            answer = self._guest.request(job | {"plain": True}, self.workspace.settings.timeout, listener)
+            if "result" in answer:
+                cache.remove(job["store"])
+                failures.report_cache_fault(trace, self.workspace.checkout)
         if "failure" in answer:
             raise failures.explain(answer["failure"], self._guest.output())
         return answer["result"]
