@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import docbuild
 from docbuild import stamp
+from docbuild.templating import TEMPLATES
 from render.rendering import checked, files, renders, themed
 from render.sample import EDITS, EVERY, FILES, toggle
 from support import LIBRARY, VENV, Repo, read_tree
@@ -168,3 +171,15 @@ def test_a_new_branch_starts_from_the_pages_of_another(repo, tmp_path):
     toggle(repo, "prose")
     repo.commit()
     assert set(repo.json("html", "topic", *VENV, env=cache)["rebuilt"]) == {"guide.html"}
+
+
+def test_a_change_anywhere_in_the_guest_sets_the_cache_aside(repo, tmp_path):
+    copy = tmp_path / "site/docbuild"
+    shutil.copytree(Path(docbuild.__file__).parent, copy)
+    shutil.copytree(TEMPLATES, copy / "templates", dirs_exist_ok=True)
+    env = {"PYTHONPATH": str(copy.parent)}
+    repo.docbuild("html", *VENV, env=env)
+    assert repo.json("html", *VENV, env=env)["rebuilt"] == {}
+    (copy / "guest/deep/inside").mkdir(parents=True)
+    (copy / "guest/deep/inside/new.py").write_text("NEW = 1\n")
+    assert "docbuild changed" in repo.json("html", *VENV, env=env)["rebuilt"]["api.html"]

@@ -167,5 +167,6 @@ class _Progress:
 
 @functools.cache
 def _own_code() -> str:
-    files = sorted([*guest.FOLDER.glob("*.py"), *filter(Path.is_file, (TEMPLATES / "theme").rglob("*"))])
+    """A digest of all of docbuild that has a part in a cached page."""
+    files = sorted([*guest.FOLDER.rglob("*.py"), *filter(Path.is_file, (TEMPLATES / "theme").rglob("*"))])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
