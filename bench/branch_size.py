@@ -15,10 +15,11 @@ import time
 from pathlib import Path
 
 from docbuild import source
-from docbuild.pipeline import bundle
-from docbuild.pipeline.landing import Landing, Placement
+from docbuild.pipeline.building import bundle
+from docbuild.pipeline.editing.placement import Placement, Placer
+from docbuild.pipeline.editing.published import working_on
+from docbuild.pipeline.options import ChangeOptions
 from docbuild.pipeline.project import open_project
-from docbuild.pipeline.published import ChangeOptions, working_on
 from docbuild.records import Build, Packages, Placeholder, Rendered
 
 TOKEN = "0stamp0token0"
@@ -59,7 +60,7 @@ def publish(clone, refs, pages, stamp="inline"):
     """All that `docbuild publish --push` does around the build."""
     with working_on(open_project(clone, stamp=stamp), ChangeOptions(push=True)) as site:
         site.read()
-        Landing(site, Placement()).land([make_build(clone, ref, pages) for ref in refs])
+        Placer(site, Placement()).commit([make_build(clone, ref, pages) for ref in refs])
 
 
 def make_site(folder, versions, pages, stamp="inline"):

@@ -19,7 +19,7 @@ from pathlib import Path
 import uv
 
 from docbuild import source
-from docbuild.pipeline.build import workspace
+from docbuild.pipeline.building.build import workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
 

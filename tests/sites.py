@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from docbuild import source
-from docbuild.pipeline import bundle
-from docbuild.pipeline.landing import Placement
+from docbuild.pipeline.building import bundle
+from docbuild.pipeline.editing.placement import Placement
+from docbuild.pipeline.options import ChangeOptions
 from docbuild.pipeline.project import open_project
 from docbuild.pipeline.publish import publish_bundles
-from docbuild.pipeline.published import ChangeOptions
 from docbuild.records import Build, Packages, Placeholder, Rendered
 from support import Repo
 

@@ -2,20 +2,28 @@
 
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.pipeline.adopt import adopt
-from docbuild.pipeline.candidate import PageChanges
+from docbuild.pipeline.alias import alias
+from docbuild.pipeline.delete import delete
+from docbuild.pipeline.editing.managed import Managed
+from docbuild.pipeline.editing.new_version import PageChanges
+from docbuild.pipeline.editing.placement import Placement, VersionResult
 from docbuild.pipeline.html import Html, build_html
 from docbuild.pipeline.init import init
-from docbuild.pipeline.landing import Placement, VersionResult
-from docbuild.pipeline.manage import Managed, alias, delete, prune, restamp, rollback
-from docbuild.pipeline.options import BuildOptions
+from docbuild.pipeline.list import list_versions
+from docbuild.pipeline.options import BuildOptions, ChangeOptions
+from docbuild.pipeline.plan import plan
 from docbuild.pipeline.project import open_project
-from docbuild.pipeline.publish import Publication, publish, publish_bundles, republish
-from docbuild.pipeline.published import ChangeOptions, list_versions, plan
+from docbuild.pipeline.prune import prune
+from docbuild.pipeline.publication import Publication
+from docbuild.pipeline.publish import publish, publish_bundles
+from docbuild.pipeline.republish import republish
+from docbuild.pipeline.restamp import restamp
+from docbuild.pipeline.rollback import rollback
 from docbuild.pipeline.workflows import write_workflows
 from docbuild.publish.branch import Outcome
 from docbuild.records import BuildWarning, Project
-from docbuild.review.changes import Changes, PageChange, diff, diff_published
 from docbuild.review.checks import CheckResult, check
+from docbuild.review.diff import Changes, PageChange, diff, diff_published
 from docbuild.review.findings import Finding
 from docbuild.review.pages import ApiObject
 from docbuild.site.manifest import Entry

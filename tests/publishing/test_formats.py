@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import bundle
-from docbuild.pipeline.published import list_versions
+from docbuild.pipeline.building import bundle
+from docbuild.pipeline.list import list_versions
 from docbuild.site import foreign, storage
 from docbuild.site.rootfiles import root_files
 from support import read_tree

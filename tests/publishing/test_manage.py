@@ -4,18 +4,17 @@ import json
 
 import pytest
 
-from docbuild import stamp
+from docbuild import api, stamp
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import manage
 from docbuild.pipeline.adopt import adopt
-from docbuild.pipeline.published import plan
+from docbuild.pipeline.plan import plan
 from sites import PUSH, page
 
 
 def test_stable_stays_where_a_user_puts_it_until_that_alias_is_deleted(work, remote):
     work.publish("v1.0", "v1.9.0")
     with pytest.raises(DocbuildError, match="would come back"):
-        manage.delete(work.project(), ["stable"])
+        api.delete(work.project(), ["stable"])
     work.docbuild("alias", "stable", "1.0", "--push")
     work.publish("v1.10.0")
     assert remote.aliases() == {"stable": "1.0"} and remote.oid("stable") == remote.oid("1.0")
@@ -29,8 +28,8 @@ def test_an_alias_follows_its_version_and_goes_with_it(work, remote):
     work.publish("main")
     assert remote.oid("dev") == remote.oid("main")
     with pytest.raises(DocbuildError, match="Did you mean main"):
-        manage.delete(work.project(), ["dev", "mian"], how=PUSH)
-    manage.delete(work.project(), ["main", "pr-1"], missing_ok=True, how=PUSH)
+        api.delete(work.project(), ["dev", "mian"], how=PUSH)
+    api.delete(work.project(), ["main", "pr-1"], missing_ok=True, how=PUSH)
     assert not {"main", "dev"} & remote.names() and "main" not in remote.git("ls-tree", "-r", "gh-pages")
 
 
@@ -48,33 +47,33 @@ def test_rollback_steps_back_through_publications_from_a_ci_clone(work, remote, 
         work.commit()
         work.publish("main", aliases=("dev",))
         published.append((remote.oid("main"), remote.versions()["main"]))
-    manage.restamp(work.project(head="<i></i>"), how=PUSH)
+    api.restamp(work.project(head="<i></i>"), how=PUSH)
     work.publish("v1.0")
     job = ci()
     for folder, entry in published[1::-1]:
-        manage.rollback(job.project(), "main", how=PUSH)
+        api.rollback(job.project(), "main", how=PUSH)
         assert (remote.oid("main"), remote.oid("dev"), remote.versions()["main"]) == (folder, folder, entry)
     with pytest.raises(DocbuildError, match="no earlier publication"):
-        manage.rollback(job.project(), "main", how=PUSH)
+        api.rollback(job.project(), "main", how=PUSH)
     assert "1.0" in remote.versions()
 
 
 def test_rollback_undoes_a_delete(work, remote):
     work.publish("v1.0", aliases=("lts",))
     before = remote.oid()
-    manage.delete(work.project(), ["1.0"], how=PUSH)
+    api.delete(work.project(), ["1.0"], how=PUSH)
     work.docbuild("rollback", "1.0", "--push")
     assert remote.oid() == before
 
 
 def test_rollback_passes_over_a_deletion_once(work, remote):
     work.publish("main", files={"which.txt": "first"})
-    manage.delete(work.project(), ["main"], how=PUSH)
+    api.delete(work.project(), ["main"], how=PUSH)
     work.publish("main", files={"which.txt": "second"})
-    manage.rollback(work.project(), "main", how=PUSH)
+    api.rollback(work.project(), "main", how=PUSH)
     assert remote.show("main/which.txt") == "first"
     with pytest.raises(DocbuildError, match="no earlier publication"):
-        manage.rollback(work.project(), "main", how=PUSH)
+        api.rollback(work.project(), "main", how=PUSH)
 
 
 def test_prune_keeps_branches_and_whatever_has_an_alias(work, remote):
@@ -82,12 +81,12 @@ def test_prune_keeps_branches_and_whatever_has_an_alias(work, remote):
     work.publish("v1.9.0", "v1.9.1", "v1.10.0", "main")
     work.publish("main", name="pr-7")
     assert work.json("prune", "--keep", "1", "--dry-run")["names"] == ["1.9.1", "1.9.0"]
-    manage.prune(work.project(), keep=2, previews=True, how=PUSH)
+    api.prune(work.project(), keep=2, previews=True, how=PUSH)
     assert list(remote.versions()) == ["main", "1.10.0", "1.9.1", "1.0"]
     tree = remote.oid()
-    assert manage.prune(work.project(head="changed"), squash=True, how=PUSH).outcome.changed
+    assert api.prune(work.project(head="changed"), squash=True, how=PUSH).outcome.changed
     assert remote.oid() == tree and remote.commits() == 1
-    assert not manage.prune(work.project(), squash=True, how=PUSH).outcome.changed
+    assert not api.prune(work.project(), squash=True, how=PUSH).outcome.changed
 
 
 def old_version(name):
@@ -121,10 +120,10 @@ def test_publishing_without_adopting_loses_and_hides_nothing(work, remote, mikes
     assert {name: remote.oid(name) for name in mikes_site} == mikes_site
     assert all(name in remote.show("versions.html") for name in ("dev", "1.9.5", "0.9"))
     assert "docbuild adopt" in caplog.text
-    for refused in (lambda: work.publish("main", name="dev"), lambda: manage.delete(work.project(), ["0.9"])):
+    for refused in (lambda: work.publish("main", name="dev"), lambda: api.delete(work.project(), ["0.9"])):
         with pytest.raises(DocbuildError, match="did not write"):
             refused()
-    assert not manage.prune(work.project(), keep=1).names[1:]
+    assert not api.prune(work.project(), keep=1).names[1:]
     assert "0.9" in work.names()
 
 
@@ -184,7 +183,7 @@ def test_restamp_labels_adopted_pages_once_and_keeps_their_content(work, remote,
     labelled = remote.show("old/api.html")
     assert 'content="0.9"' in labelled and "counted" in labelled and "stable/api.html" in labelled
     assert stamp.unstamp(labelled.encode()).decode() == page("API")
-    assert not manage.restamp(job.project(), how=PUSH).outcome.changed
+    assert not api.restamp(job.project(), how=PUSH).outcome.changed
     assert not job.publish("v1.10.0").outcome.changed
 
 
@@ -194,7 +193,7 @@ def test_a_folder_removed_by_hand_leaves_the_lists_and_can_come_back(work, remot
     work.publish("main")
     assert remote.aliases() == {"stable": "1.0"} and "1.9.0" not in remote.show("versions.html")
     assert "`docbuild rollback 1.9.0`" in caplog.text
-    manage.rollback(work.project(), "1.9.0", how=PUSH)
+    api.rollback(work.project(), "1.9.0", how=PUSH)
     assert remote.oid("stable") == remote.oid("1.9.0")
 
 
@@ -216,5 +215,5 @@ def test_one_name_is_not_taken_for_its_letters(work, remote):
     bundle = work.bundle("main")
     for name in "1", "12":
         work.publish(bundle, name=name)
-    manage.delete(work.project(), "12", missing_ok=True, how=PUSH)
+    api.delete(work.project(), "12", missing_ok=True, how=PUSH)
     assert list(remote.versions()) == ["1"]

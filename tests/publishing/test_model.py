@@ -5,8 +5,8 @@ import random
 import pytest
 from packaging.version import Version
 
+from docbuild import api
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import manage
 from sites import PUSH
 
 RELEASES = ("1.0", "1.9.1", "1.10.0", "2.0rc1")
@@ -75,21 +75,21 @@ def test_the_site_agrees_with_the_model(work, other, remote, ci, seed):
             clone.publish(ref, name=name, files={"step.txt": str(step)})
             model.publish(name, str(step))
         elif action == "alias":
-            assert attempt(manage.alias, clone, alias, name) == (name in model.texts)
+            assert attempt(api.alias, clone, alias, name) == (name in model.texts)
             model.chosen |= {alias: name} if name in model.texts else {}
         elif action == "unalias":
-            assert attempt(manage.delete, clone, [alias]) == bool(model.chosen.pop(alias, None))
+            assert attempt(api.delete, clone, [alias]) == bool(model.chosen.pop(alias, None))
         elif action == "delete":
-            assert attempt(manage.delete, clone, [name]) == (name in model.texts)
+            assert attempt(api.delete, clone, [name]) == (name in model.texts)
             if name in model.texts:
                 model.remove(name)
         elif action == "rollback":
-            assert attempt(manage.rollback, clone, name) == bool(model.undo[name])
+            assert attempt(api.rollback, clone, name) == bool(model.undo[name])
             if model.undo[name]:
                 model.roll_back(name)
         else:
             keep, squash = chance.randrange(3), chance.random() < 0.5
-            assert attempt(manage.prune, clone, keep=keep, previews=True, squash=squash)
+            assert attempt(api.prune, clone, keep=keep, previews=True, squash=squash)
             model.prune(keep, squash)
 
         shown = model.texts | {alias: model.texts[name] for alias, name in model.aliases.items()}

@@ -5,9 +5,12 @@ import subprocess
 
 import pytest
 
+from docbuild import api
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import bundle, manage
-from docbuild.pipeline.published import list_versions, open_site, plan
+from docbuild.pipeline.building import bundle
+from docbuild.pipeline.editing.published import open_site
+from docbuild.pipeline.list import list_versions
+from docbuild.pipeline.plan import plan
 from docbuild.site import address, limits
 from sites import PUSH, Clone, page
 
@@ -241,11 +244,11 @@ def test_sha256_repositories(tmp_path):
     work = Clone(tmp_path / "new")
     work.commit({"a": "a"}, tag="v1.0")
     work.publish("v1.0", "main", push=False)
-    manage.delete(work.project(), ["main"])
+    api.delete(work.project(), ["main"])
     work.git("fsck", "--strict")
     assert list(work.versions()) == ["1.0"]
     with pytest.raises(DocbuildError, match="no remote named origin"):
-        manage.delete(work.project(), ["1.0"], how=PUSH)
+        api.delete(work.project(), ["1.0"], how=PUSH)
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import textwrap
 
 import pytest
 
+from docbuild import api
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import manage
-from docbuild.pipeline.published import list_versions
+from docbuild.pipeline.list import list_versions
 from docbuild.publish import lock
 from sites import PUSH, Clone
 from support import DOCBUILD
@@ -54,9 +54,9 @@ def test_a_squash_loses_no_publish_that_lands_meanwhile(work, other, remote):
     work.publish("v1.0")
     work.publish("v1.9.0")
     interloper(work, other, "publish", "--from", other.bundle("v1.10.0"))
-    manage.prune(work.project(), squash=True, how=PUSH)
+    api.prune(work.project(), squash=True, how=PUSH)
     assert list(remote.versions()) == ["1.10.0", "1.9.0", "1.0"] and remote.commits() == 1
-    manage.delete(work.project(), ["1.10.0"], how=PUSH)
+    api.delete(work.project(), ["1.10.0"], how=PUSH)
     other.publish("main")
     assert list(remote.versions()) == ["main", "1.9.0", "1.0"] and remote.commits() == 3
 
@@ -108,13 +108,13 @@ def test_a_ci_checkout_fetches_no_pages_to_publish(work, remote, ci):
 def test_unpushed_commits_are_carried_over(work, other, remote):
     work.publish("v1.0", "v1.9.0", "main")
     work.publish("v1.9.1", push=False)
-    manage.delete(work.project(), ["1.0"])
-    manage.alias(work.project(), "lts", "1.9.0")
+    api.delete(work.project(), ["1.0"])
+    api.alias(work.project(), "lts", "1.9.0")
     work.git("worktree", "add", "-q", work.root.parent / "pages", "gh-pages")
     Clone(work.root.parent / "pages").commit({"CNAME": "docs.example.org"})
     work.git("worktree", "remove", work.root.parent / "pages")
     other.publish("v1.10.0")
-    manage.prune(other.project(), squash=True, how=PUSH)
+    api.prune(other.project(), squash=True, how=PUSH)
 
     work.publish("v2.0rc1")
     assert list(remote.versions()) == ["main", "2.0rc1", "1.10.0", "1.9.1", "1.9.0"]
@@ -136,7 +136,7 @@ def test_a_local_branch_with_no_common_history_is_carried_over(work, other, remo
 def test_a_local_squash_never_forces_a_later_push(work, remote):
     work.publish("v1.0")
     work.publish("v1.9.0")
-    manage.prune(work.project(), keep=1, squash=True)
+    api.prune(work.project(), keep=1, squash=True)
     assert work.commits() == 1
     work.publish("main")
     assert list(remote.versions()) == ["main", "1.9.0"] and remote.commits() == 4

@@ -13,7 +13,7 @@ from unittest import mock
 import uv
 
 from docbuild import source, stamp
-from docbuild.pipeline.build import output_folder, workspace
+from docbuild.pipeline.building.build import output_folder, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
 from docbuild.records import Label

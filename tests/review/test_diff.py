@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
-from docbuild.review import changes, report, signatures, wording
+from docbuild.review import diff, report, signatures, wording
 from support import LIBRARY, VENV, Repo
 
 GUIDE = "Guide\n=====\n\nMeasure each side twice, then multiply.\n\nUnits\n-----\n\nAny will do.\n"
@@ -63,7 +63,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def found(project):
-    return changes.diff(open_project(project.root), "v1.0", "v1.1", BuildOptions(venv=Path(VENV[1])))
+    return diff.diff(open_project(project.root), "v1.0", "v1.1", BuildOptions(venv=Path(VENV[1])))
 
 
 def test_two_revisions(found):
@@ -78,7 +78,7 @@ def test_the_suggested_redirects_keep_the_addresses(project, found):
     lines = report.as_text(found).partition("in the settings:\n")[2]
     assert tomllib.loads(lines) == EXPECTED["redirects"]
     settled = open_project(project.root, redirects=tomllib.loads(lines))
-    assert list(changes.diff(settled, "v1.0", "v1.1", BuildOptions(venv=Path(VENV[1]))).broken) == [
+    assert list(diff.diff(settled, "v1.0", "v1.1", BuildOptions(venv=Path(VENV[1]))).broken) == [
         "api.html#shapes.draw"
     ]
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from docbuild.cli.options import Command, json_flag, site_flags, with_project
-from docbuild.pipeline.published import ChangeOptions
+from docbuild.pipeline.options import ChangeOptions
 from docbuild.publish.branch import Outcome
 from docbuild.records import Project
 

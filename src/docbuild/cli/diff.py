@@ -8,7 +8,9 @@ from docbuild.cli import output
 from docbuild.cli.options import json_flag, site_flags, with_build_options, with_project
 from docbuild.pipeline.options import BuildOptions
 from docbuild.records import Project
-from docbuild.review import changes, report
+from docbuild.review import report
+from docbuild.review.diff import diff as run_diff
+from docbuild.review.diff import diff_published
 
 
 @click.command()
@@ -42,9 +44,9 @@ def diff(
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
     if not published:
-        found = changes.diff(project, old, new, options)
+        found = run_diff(project, old, new, options)
     elif old and new:
-        found = changes.diff_published(project, old, new)
+        found = diff_published(project, old, new)
     else:
         raise click.UsageError(
             "--published needs two names, such as `stable main`; `docbuild list` has them."

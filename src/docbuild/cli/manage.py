@@ -7,9 +7,15 @@ import click
 from docbuild.cli import output
 from docbuild.cli.changing import changes_site, closing_words, names_or_all
 from docbuild.cli.options import json_flag, site_flags, with_project
-from docbuild.pipeline import manage
-from docbuild.pipeline.adopt import adopt as adopt_site
-from docbuild.pipeline.published import ChangeOptions, list_versions
+from docbuild.pipeline.adopt import adopt as run_adopt
+from docbuild.pipeline.alias import alias as run_alias
+from docbuild.pipeline.delete import delete as run_delete
+from docbuild.pipeline.editing.managed import Managed
+from docbuild.pipeline.list import list_versions
+from docbuild.pipeline.options import ChangeOptions
+from docbuild.pipeline.prune import prune as run_prune
+from docbuild.pipeline.restamp import restamp as run_restamp
+from docbuild.pipeline.rollback import rollback as run_rollback
 from docbuild.records import Project
 
 
@@ -45,7 +51,7 @@ def list_(project: Project, as_json: bool) -> None:
 @changes_site
 def alias(project: Project, name: str, version: str, how: ChangeOptions, as_json: bool) -> None:
     """Point an alias at a version."""
-    _report(project, manage.alias(project, name, version, how=how), as_json)
+    _report(project, run_alias(project, name, version, how=how), as_json)
 
 
 @click.command()
@@ -56,7 +62,7 @@ def delete(
     project: Project, names: tuple[str, ...], missing_ok: bool, how: ChangeOptions, as_json: bool
 ) -> None:
     """Remove versions or aliases."""
-    _report(project, manage.delete(project, names, missing_ok=missing_ok, how=how), as_json)
+    _report(project, run_delete(project, names, missing_ok=missing_ok, how=how), as_json)
 
 
 @click.command()
@@ -64,7 +70,7 @@ def delete(
 @changes_site
 def rollback(project: Project, name: str, how: ChangeOptions, as_json: bool) -> None:
     """Restore a version's previous publication."""
-    _report(project, manage.rollback(project, name, how=how), as_json)
+    _report(project, run_rollback(project, name, how=how), as_json)
 
 
 @click.command()
@@ -76,7 +82,7 @@ def prune(
     project: Project, keep: int | None, previews: bool, squash: bool, how: ChangeOptions, as_json: bool
 ) -> None:
     """Remove old releases, previews or history."""
-    _report(project, manage.prune(project, keep=keep, previews=previews, squash=squash, how=how), as_json)
+    _report(project, run_prune(project, keep=keep, previews=previews, squash=squash, how=how), as_json)
 
 
 @click.command()
@@ -84,7 +90,7 @@ def prune(
 @changes_site
 def adopt(project: Project, force: bool, how: ChangeOptions, as_json: bool) -> None:
     """Take over a branch that another tool has published to."""
-    _report(project, adopt_site(project, force=force, how=how), as_json)
+    _report(project, run_adopt(project, force=force, how=how), as_json)
 
 
 @click.command()
@@ -95,10 +101,10 @@ def restamp(
     project: Project, names: tuple[str, ...], everything: bool, how: ChangeOptions, as_json: bool
 ) -> None:
     """Label published pages anew, with no build."""
-    _report(project, manage.restamp(project, names_or_all(names, everything), how=how), as_json)
+    _report(project, run_restamp(project, names_or_all(names, everything), how=how), as_json)
 
 
-def _report(project: Project, done: manage.Managed, as_json: bool) -> None:
+def _report(project: Project, done: Managed, as_json: bool) -> None:
     if done.summary:
         output.say(done.summary)
     if done.outcome.dry_run and len(done.names) > 1:

@@ -14,11 +14,13 @@ from docbuild.cli import output
 from docbuild.cli.changing import changes_site, closing_words, names_or_all
 from docbuild.cli.options import json_flag, site_flags, with_build_options, with_project
 from docbuild.errors import DocbuildError
-from docbuild.pipeline import publish as pipeline
-from docbuild.pipeline import published
-from docbuild.pipeline.landing import Placement, VersionResult
-from docbuild.pipeline.options import BuildOptions
-from docbuild.pipeline.published import ChangeOptions
+from docbuild.pipeline.editing.placement import Placement, VersionResult
+from docbuild.pipeline.options import BuildOptions, ChangeOptions
+from docbuild.pipeline.plan import plan as run_plan
+from docbuild.pipeline.publication import Publication
+from docbuild.pipeline.publish import publish as run_publish
+from docbuild.pipeline.publish import publish_bundles
+from docbuild.pipeline.republish import republish as run_republish
 from docbuild.process import redact
 from docbuild.records import Project
 
@@ -57,9 +59,9 @@ def publish(
             [one] if os.path.exists(one) else sorted(glob(one)) or [one] for one in (*bundles, *arguments)
         )
         paths = [Path(path) for matches in named for path in matches]
-        done = pipeline.publish_bundles(project, paths, how=how, placement=placement)
+        done = publish_bundles(project, paths, how=how, placement=placement)
     else:
-        done = pipeline.publish(project, arguments, how=how, placement=placement, options=options)
+        done = run_publish(project, arguments, how=how, placement=placement, options=options)
     _report(project, done, started, as_json)
 
 
@@ -75,9 +77,7 @@ def republish(
 ) -> None:
     """Rebuild published versions from their recorded commit and packages."""
     started = time.monotonic()
-    _report(
-        project, pipeline.republish(project, names_or_all(names, everything), **choices), started, as_json
-    )
+    _report(project, run_republish(project, names_or_all(names, everything), **choices), started, as_json)
 
 
 @click.command()
@@ -88,7 +88,7 @@ def republish(
 @with_project
 def plan(project: Project, patterns: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """List the release tags that are not published yet; with --json, as a CI matrix."""
-    due = published.plan(project, patterns, include_published=everything)
+    due = run_plan(project, patterns, include_published=everything)
     if as_json:
         output.document({"include": [{"rev": tag, "name": name} for tag, name in due.items()]})
     elif due:
@@ -97,7 +97,7 @@ def plan(project: Project, patterns: tuple[str, ...], everything: bool, as_json:
         output.say("No matching tag is waiting to be published.")
 
 
-def _report(project: Project, done: pipeline.Publication, started: float, as_json: bool) -> None:
+def _report(project: Project, done: Publication, started: float, as_json: bool) -> None:
     if len(done.versions) == 1 and (warnings := done.versions[0].warnings):
         output.warnings(warnings[:_SHOWN_WARNINGS])
     for result in done.failed:

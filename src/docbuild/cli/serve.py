@@ -37,7 +37,7 @@ def _announce(what: str, address: str, show: bool) -> None:
 
 
 def _serve_published(project: Project, host: str, port: int, show: bool) -> None:
-    from docbuild.pipeline.published import open_site
+    from docbuild.pipeline.editing.published import open_site
     from docbuild.preview.server import Server, View
 
     with open_site(project) as site:

@@ -1,1 +1,1 @@
-"""Puts the stages in order."""
+"""Puts the stages in order, with one module for each command."""

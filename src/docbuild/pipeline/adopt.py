@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.draft import Draft
-from docbuild.pipeline.manage import Managed, apply, listed
-from docbuild.pipeline.published import LOCALLY, ChangeOptions, working_on
+from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.managed import Managed, apply, listed
+from docbuild.pipeline.editing.published import working_on
+from docbuild.pipeline.options import LOCALLY, ChangeOptions
 from docbuild.publish.objects import LINK
 from docbuild.records import Project
 from docbuild.site import foreign
@@ -21,108 +22,120 @@ _MIKE = "versions.json"
 def adopt(project: Project, *, force: bool = False, how: ChangeOptions = LOCALLY) -> Managed:
     """Enter other tools' folders in the manifest, changing no page. `force` replaces their root files too."""
 
-    def edit(draft: Draft) -> tuple[Sequence[str], str]:
-        is_ours = (node := draft.get(_MIKE)) and node.oid == draft.manifest.written.get(_MIKE)
-        mike = None if is_ours else foreign.mike_versions(draft.read(_MIKE))
-        _copy_nested(draft)
-        _copy_unversioned(draft)
-        names = _adopt_folders(draft, mike or {})
-        if not draft.manifest.versions:
+    def edit(contents: SiteContents) -> tuple[Sequence[str], str]:
+        is_ours = (node := contents.get(_MIKE)) and node.oid == contents.manifest.written.get(_MIKE)
+        mike = None if is_ours else foreign.mike_versions(contents.read(_MIKE))
+        _copy_nested(contents)
+        _copy_unversioned(contents)
+        names = _adopt_folders(contents, mike or {})
+        if not contents.manifest.versions:
             raise DocbuildError(
                 "nothing-to-adopt",
-                f"Found no version folders in {draft.prefix or 'the root'} of {project.settings.branch}.",
+                f"Found no version folders in {contents.prefix or 'the root'} of {project.settings.branch}.",
                 "Check --branch and --prefix.",
             )
         # mike's list is taken over only if the new one will say all that it said.
-        covered = mike is not None and all(map(draft.manifest.resolve, mike))
-        paths = list(root_files(draft.manifest)) if force else [_MIKE] * covered
-        taken = {path: node.oid for path in paths if (node := draft.get(path)) and not node.is_folder}
-        draft.manifest = replace(draft.manifest, written={**draft.manifest.written, **taken})
+        covered = mike is not None and all(map(contents.manifest.resolve, mike))
+        paths = list(root_files(contents.manifest)) if force else [_MIKE] * covered
+        taken = {path: node.oid for path in paths if (node := contents.get(path)) and not node.is_folder}
+        contents.manifest = replace(contents.manifest, written={**contents.manifest.written, **taken})
         return names, f"Adopt {listed(names) or 'the root files'}"
 
     with working_on(project, how) as site:
         return apply(site, edit)
 
 
-def _copy_nested(draft: Draft) -> None:
+def _copy_nested(contents: SiteContents) -> None:
     """sphinx-multiversion puts the branch release/1.8 two folders deep. A copy costs git nothing."""
-    for outer, node in draft.tree.listing(draft.prefix).items():
-        inside = draft.objects.listing(node)
-        if draft.manifest.resolve(outer) or name_fault(outer) or "index.html" in inside or MANIFEST in inside:
+    for outer, node in contents.tree.listing(contents.prefix).items():
+        inside = contents.objects.listing(node)
+        if (
+            contents.manifest.resolve(outer)
+            or name_fault(outer)
+            or "index.html" in inside
+            or MANIFEST in inside
+        ):
             continue
         for inner, folder in inside.items():
-            name, files = folder_name(f"{outer}/{inner}"), draft.objects.listing(folder)
-            if foreign.is_sphinx_site(files) and not draft.get(name) and not name_fault(name):
-                draft.put(name, folder)
-                draft.manifest = draft.manifest.with_entry(foreign.entry_for(name))
+            name, files = folder_name(f"{outer}/{inner}"), contents.objects.listing(folder)
+            if foreign.is_sphinx_site(files) and not contents.get(name) and not name_fault(name):
+                contents.put(name, folder)
+                contents.manifest = contents.manifest.with_entry(foreign.entry_for(name))
 
 
-def _copy_unversioned(draft: Draft) -> None:
+def _copy_unversioned(contents: SiteContents) -> None:
     """ghp-import leaves one site at the root. As a version, readers still find it."""
-    top, manifest = draft.tree.listing(draft.prefix), draft.manifest
+    top, manifest = contents.tree.listing(contents.prefix), contents.manifest
     if not foreign.is_sphinx_site(top) or any(entry.origin != "built" for entry in manifest.versions):
         return
-    version = folder_name(foreign.project_and_version(draft.read("objects.inv"))[1])
+    version = folder_name(foreign.project_and_version(contents.read("objects.inv"))[1])
     name = version if foreign.entry_for(version).release and not name_fault(version) else "legacy"
     ours = {MANIFEST, ASSETS, "CNAME", ".nojekyll", *manifest.written}
     if name not in top:
         theirs = {path: node for path, node in top.items() if path not in ours and not manifest.resolve(path)}
-        draft.put(name, draft.objects.add_listing(theirs))
-        draft.manifest = manifest.with_entry(foreign.entry_for(name))
+        contents.put(name, contents.objects.add_listing(theirs))
+        contents.manifest = manifest.with_entry(foreign.entry_for(name))
 
 
-def _adopt_folders(draft: Draft, mike: Mapping[str, foreign.Listed]) -> list[str]:
+def _adopt_folders(contents: SiteContents, mike: Mapping[str, foreign.Listed]) -> list[str]:
     for name in mike:
-        if not name_fault(name) and draft.tree.listing(draft.path(name)) and not draft.manifest.resolve(name):
-            draft.manifest = draft.manifest.with_entry(foreign.entry_for(name))
-    aliases = _aliases(draft, mike)
+        if (
+            not name_fault(name)
+            and contents.tree.listing(contents.path(name))
+            and not contents.manifest.resolve(name)
+        ):
+            contents.manifest = contents.manifest.with_entry(foreign.entry_for(name))
+    aliases = _aliases(contents, mike)
     for alias, name in aliases.items():
-        inherited = draft.manifest.get(alias)
-        draft.manifest = draft.manifest.without(alias)
+        inherited = contents.manifest.get(alias)
+        contents.manifest = contents.manifest.without(alias)
         for moved in (alias, *(inherited.aliases if inherited else ())):
-            draft.manifest = draft.manifest.with_alias(moved, name)
-    found = [entry for entry in draft.manifest.versions if entry.origin == "found"]
+            contents.manifest = contents.manifest.with_alias(moved, name)
+    found = [entry for entry in contents.manifest.versions if entry.origin == "found"]
     for entry in found:
-        files = [node.oid for node in draft.files(entry.name).values() if node.is_file]
-        entry = replace(entry, origin="adopted", size=draft.objects.size(files))
+        files = [node.oid for node in contents.files(entry.name).values() if node.is_file]
+        entry = replace(entry, origin="adopted", size=contents.objects.size(files))
         if old := mike.get(entry.name):
             entry = replace(entry, title=old.title * (old.title != entry.version), properties=old.properties)
         title = (
-            draft.manifest.title or foreign.project_and_version(draft.read(f"{entry.name}/objects.inv"))[0]
+            contents.manifest.title
+            or foreign.project_and_version(contents.read(f"{entry.name}/objects.inv"))[0]
         )
-        draft.manifest = replace(draft.manifest.with_entry(entry), title=title)
+        contents.manifest = replace(contents.manifest.with_entry(entry), title=title)
     if STABLE in aliases:
         # Where the old site's choice is not the highest release, someone made it on purpose.
-        pinned = draft.manifest.following_releases().aliases.get(STABLE) != aliases[STABLE]
-        draft.manifest = replace(draft.manifest, stable_pinned=pinned)
+        pinned = contents.manifest.following_releases().aliases.get(STABLE) != aliases[STABLE]
+        contents.manifest = replace(contents.manifest, stable_pinned=pinned)
     elif any(entry.name == STABLE for entry in found):
-        draft.notices.append(
+        contents.notices.append(
             "`stable` differs from every other version, so it stays a version of its own. "
             "After `docbuild delete stable` it follows the highest release."
         )
     return [*(entry.name for entry in found), *aliases]
 
 
-def _aliases(draft: Draft, mike: Mapping[str, foreign.Listed]) -> dict[str, str]:
+def _aliases(contents: SiteContents, mike: Mapping[str, foreign.Listed]) -> dict[str, str]:
     """The links, mike's aliases, and the exact copies of releases, each with its version."""
-    top = draft.tree.listing(draft.prefix)
+    top = contents.tree.listing(contents.prefix)
     targets = {alias: name for name, old in mike.items() for alias in old.aliases if alias not in mike}
-    releases = {top[e.name]: e.name for e in reversed(draft.manifest.versions) if e.release and e.name in top}
+    releases = {
+        top[e.name]: e.name for e in reversed(contents.manifest.versions) if e.release and e.name in top
+    }
     for name, node in top.items():
-        entry = draft.manifest.get(name)
+        entry = contents.manifest.get(name)
         if node.mode == LINK:
-            link = draft.objects.read(node.oid).decode("utf-8", "replace").strip()
-            targets[name] = posixpath.relpath(f"/{draft.path(link)}", f"/{draft.prefix}")
+            link = contents.objects.read(node.oid).decode("utf-8", "replace").strip()
+            targets[name] = posixpath.relpath(f"/{contents.path(link)}", f"/{contents.prefix}")
         elif entry and entry.kind == "branch" and node in releases and name in (STABLE, "latest"):
             targets.setdefault(name, releases[node])
     aliases = {}
     for alias, target in targets.items():
         for _ in targets:  # A link may lead to a link, or round in a circle.
             target = targets.get(target, target)
-        version = draft.manifest.resolve(target)
+        version = contents.manifest.resolve(target)
         if version and target not in targets and not name_fault(alias):
-            if draft.is_foreign(alias) or not (draft.get(alias) or draft.manifest.resolve(alias)):
+            if contents.is_foreign(alias) or not (contents.get(alias) or contents.manifest.resolve(alias)):
                 aliases[alias] = version.name
         elif alias in top and top[alias].mode == LINK:
-            draft.notices.append(f"The link {alias} leads to no version, and was left alone.")
+            contents.notices.append(f"The link {alias} leads to no version, and was left alone.")
     return aliases

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from docbuild import source, stamp
 from docbuild.errors import DocbuildError, UsageError
-from docbuild.pipeline.build import build
+from docbuild.pipeline.building.build import build
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import stage
 from docbuild.records import BuildWarning, Label, Project, Rendered, Revision
@@ -55,7 +55,7 @@ def build_html(
                 _compare(built.rendered, clean.rendered, label)
         stage("Stamping pages")
         if bundle:
-            from docbuild.pipeline.bundle import write
+            from docbuild.pipeline.building.bundle import write
 
             write(built, bundle)
         if folder == usual and not usual.parent.exists():

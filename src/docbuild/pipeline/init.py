@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from docbuild import source
-from docbuild.pipeline.build import workspace
+from docbuild.pipeline.building.build import workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log
 from docbuild.records import Project

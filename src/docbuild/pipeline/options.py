@@ -1,4 +1,4 @@
-"""The choices that one run makes about what to build, and how."""
+"""The choices that one run makes about how to build, and what to do with its commit."""
 
 import os
 from collections.abc import Sequence
@@ -24,3 +24,17 @@ class BuildOptions:
     def processes(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return self.jobs or cores or 1
+
+
+USUAL_BUILD = BuildOptions()
+
+
+@dataclass(frozen=True)
+class ChangeOptions:
+    """What to do with a change to the publishing branch, besides committing it locally."""
+
+    push: bool = False
+    dry_run: bool = False
+
+
+LOCALLY = ChangeOptions()

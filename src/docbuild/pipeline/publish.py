@@ -1,41 +1,26 @@
-"""Publishes revisions, bundles, or versions that the site already has."""
+"""Publishes revisions, or the bundles that other jobs built."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 
 from docbuild import source
 from docbuild.errors import DocbuildError, UsageError
-from docbuild.pipeline import batch, bundle
-from docbuild.pipeline.age import rank
-from docbuild.pipeline.candidate import entry_for
-from docbuild.pipeline.landing import Landing, Placement, VersionResult, result_of
-from docbuild.pipeline.options import BuildOptions, several
-from docbuild.pipeline.published import LOCALLY, ChangeOptions, Site, working_on
+from docbuild.pipeline.building import bundle
+from docbuild.pipeline.editing.age import rank
+from docbuild.pipeline.editing.new_version import entry_for
+from docbuild.pipeline.editing.placement import Placement, Placer
+from docbuild.pipeline.editing.published import Site, working_on
+from docbuild.pipeline.options import LOCALLY, USUAL_BUILD, BuildOptions, ChangeOptions, several
+from docbuild.pipeline.publication import Publication, build_and_commit
 from docbuild.progress import log, stage
-from docbuild.publish.branch import Outcome
-from docbuild.records import Build, Packages, Project, Revision
-from docbuild.site import storage
-from docbuild.site.manifest import Entry
-from docbuild.site.names import PREVIEW, check_name, packages_path
+from docbuild.records import Project, Revision
+from docbuild.site.names import PREVIEW, check_name
 from docbuild.source.ci import named_ref
 from docbuild.source.names import folder_name
 
-_USUAL_BUILD, _USUAL_PLACE = BuildOptions(), Placement()
-
-
-@dataclass(frozen=True)
-class Publication:
-    """What a publish did. When one of several builds fails, it is in `failed`, and nothing is raised."""
-
-    versions: tuple[VersionResult, ...]
-    outcome: Outcome
-
-    @property
-    def failed(self) -> tuple[VersionResult, ...]:
-        return tuple(result for result in self.versions if result.error)
+_USUAL_PLACE = Placement()
 
 
 def publish(
@@ -44,18 +29,18 @@ def publish(
     *,
     how: ChangeOptions = LOCALLY,
     placement: Placement = _USUAL_PLACE,
-    options: BuildOptions = _USUAL_BUILD,
+    options: BuildOptions = USUAL_BUILD,
 ) -> Publication:
     """Build refs or tag patterns and commit them. With none: what CI names, else the current branch."""
     _check_names(placement)
     with working_on(project, how) as site:
-        draft = site.read()
+        contents = site.read()
         found = source.expand(project, several(revisions)) if revisions else [source.resolve(project, None)]
         if not revisions and project.git.attempt("status", "--porcelain", "--untracked-files=no").data:
             log.warning("The working tree has changes. They are not published: only commits are.")
         chosen = _one_per_folder(site, found, placement)
-        landing = Landing(site, placement)
-        return _build_and_land(site, landing, chosen, landing.check(draft, chosen), placement, options, {})
+        placer = Placer(site, placement)
+        return build_and_commit(site, placer, chosen, placer.check(contents, chosen), placement, options, {})
 
 
 def publish_bundles(
@@ -73,81 +58,10 @@ def publish_bundles(
         builds = [opened.enter_context(bundle.read(path)) for path in paths]
         by_revision = {_vouched(project, build.revision, placement): build for build in builds}
         chosen = _one_per_folder(site, list(by_revision), placement)
-        outcome, results = Landing(site, placement).land(
+        outcome, results = Placer(site, placement).commit(
             [replace(by_revision[one], revision=one) for one in chosen]
         )
         return Publication(tuple(results[one.name] for one in chosen), outcome)
-
-
-def republish(
-    project: Project,
-    names: Sequence[str] | None = None,
-    *,
-    refresh: bool = False,
-    keep_going: bool = False,
-    how: ChangeOptions = LOCALLY,
-    options: BuildOptions = _USUAL_BUILD,
-) -> Publication:
-    """Build versions again from their recorded commits and packages. None means all that docbuild built."""
-    with working_on(project, how) as site:
-        draft = site.read()
-        named = draft.manifest.versions if names is None else map(draft.entry, several(names))
-        entries = {entry.name: entry for entry in named}
-        if unbuilt := [name for name, entry in entries.items() if not entry.commit]:
-            cause = f"docbuild did not build {', '.join(unbuilt)}, so no commit is on record."
-            if names is not None:
-                remedy = "Publish it from its tag, or use `docbuild restamp`, which needs no build."
-                raise DocbuildError("not-built", cause, remedy)
-            log.warning(f"{cause} Leaving that as it is.")
-        revisions = [_recorded_revision(entry) for entry in entries.values() if entry.commit]
-        recorded = {
-            one.name: storage.load_packages(draft.read(packages_path(one.name)), one.name)
-            for one in revisions
-            if not refresh
-        }
-        placement = Placement(keep_going=keep_going)
-        landing = Landing(site, placement, {revision.name: revision.commit for revision in revisions})
-        settled = landing.check(draft, revisions)
-        for revision in revisions:
-            try:
-                source.ensure_commit(project, revision.commit)
-            except DocbuildError as error:
-                settled[revision.name] = _failure(revision, error)
-        return _build_and_land(site, landing, revisions, settled, placement, options, recorded)
-
-
-def _build_and_land(
-    site: Site,
-    landing: Landing,
-    revisions: Sequence[Revision],
-    settled: Mapping[str, VersionResult],
-    placement: Placement,
-    options: BuildOptions,
-    recorded: Mapping[str, Packages],
-) -> Publication:
-    results = dict(settled)
-    wanted = [revision for revision in revisions if revision.name not in results]
-    with batch.build_all(site.project, wanted, options, recorded) as made:
-        builds = [one for one in made.values() if isinstance(one, Build)]
-        for revision in wanted:
-            if isinstance(error := made[revision.name], DocbuildError):
-                results[revision.name] = _failure(revision, error)
-        errors = [result.error for result in results.values() if result.error]
-        if errors and len(revisions) == 1:
-            raise errors[0]
-        if errors and not (placement.keep_going and builds):
-            outcome = Outcome(site.branch.local, False, None, pushed=False, dry_run=site.how.dry_run)
-            results |= {build.revision.name: result_of(build, "built") for build in builds}
-        else:
-            outcome, landed = landing.land(builds)
-            results |= landed
-    return Publication(tuple(results[revision.name] for revision in revisions), outcome)
-
-
-def _failure(revision: Revision, error: DocbuildError) -> VersionResult:
-    return VersionResult(
-        revision.name, revision.commit, "failed", error=error, log=batch.write_log(revision, error)
-    )
 
 
 def _check_names(placement: Placement) -> None:
@@ -221,9 +135,3 @@ def _vouched(project: Project, claimed: Revision, placement: Placement) -> Revis
             )
         return _named(tagged, name)
     return replace(claimed, name=name or folder_name(claimed.ref), version=None)
-
-
-def _recorded_revision(entry: Entry) -> Revision:
-    date = datetime.fromisoformat(entry.date) if entry.date else datetime.now(UTC)
-    version = entry.version if entry.kind == "release" else None
-    return Revision(entry.kind, entry.ref or entry.name, entry.name, entry.commit or "", date, version)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from docbuild import cache, source
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.build import output_folder, refuse_warnings, workspace
+from docbuild.pipeline.building.build import output_folder, refuse_warnings, workspace
 from docbuild.pipeline.html import standalone_label
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project

@@ -12,7 +12,7 @@ import watchfiles
 from docbuild import cache
 from docbuild.git import Git
 from docbuild.progress import log
-from docbuild.source.changes import status
+from docbuild.source.uncommitted import status
 
 
 class Watcher:

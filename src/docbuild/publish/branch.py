@@ -18,7 +18,7 @@ from docbuild.publish.tree import Tree
 #: Edits the tip's tree and returns the commit message. It runs again after a lost race.
 Change = Callable[[Tree], str]
 #: Makes in the third tree the change that led from the first to the second.
-Carry = Callable[[Tree, Tree, Tree], None]
+Rebase = Callable[[Tree, Tree, Tree], None]
 
 MAX_ATTEMPTS = 100
 _MAX_STALLS = 5
@@ -38,10 +38,10 @@ class Outcome:
 class Branch:
     """The publishing branch: its local ref, its remote, and the commits that lie between them."""
 
-    def __init__(self, git: Git, name: str, remote: str, carry: Carry) -> None:
+    def __init__(self, git: Git, name: str, remote: str, rebase: Rebase) -> None:
         if name in ("HEAD", "@") or git.attempt("check-ref-format", f"refs/heads/{name}").status:
             raise UsageError("bad-branch", f"{name!r} cannot name a git branch.", "Use one such as gh-pages.")
-        self._git, self._carry = git, carry
+        self._git, self._rebase = git, rebase
         self.remote = Remote(git, remote, name)
         common, algorithm = git("rev-parse", "--git-common-dir", "--show-object-format").splitlines()
         self._folder = (git.root / common).resolve()
@@ -190,7 +190,7 @@ class Branch:
             parent = next(iter(self._parents(commit)), shared)
             onto = Tree(self.objects, tip)
             before = onto.root
-            self._carry(Tree(self.objects, parent), Tree(self.objects, commit), onto)
+            self._rebase(Tree(self.objects, parent), Tree(self.objects, commit), onto)
             if onto.root != before:
                 tip = self._commit(onto, self._message(commit), tip, like=commit)
         return tip

@@ -127,12 +127,12 @@ class Objects:
         self._store(oid, encode("blob", data))
         return Node(FILE, oid)
 
-    def add_files(self, files: Iterable[tuple[str, bytes]], known: Collection[str]) -> dict[str, Node]:
-        """Hash and compress on other cores while `files` are made. Ids in `known` are not stored again."""
+    def add_files(self, files: Iterable[tuple[str, bytes]], stored: Collection[str]) -> dict[str, Node]:
+        """Hash and compress on other cores while `files` are made. Ids in `stored` are in git already."""
 
         def prepare(batch: list[tuple[str, bytes]]) -> list[tuple[str, str, bytes]]:
             hashed = ((path, self.identify(data), data) for path, data in batch)
-            return [(path, oid, b"" if oid in known else encode("blob", data)) for path, oid, data in hashed]
+            return [(path, oid, b"" if oid in stored else encode("blob", data)) for path, oid, data in hashed]
 
         def collect(future: Future[list[tuple[str, str, bytes]]]) -> None:
             for path, oid, encoded in future.result():

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docbuild.review import pages
+from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
-from docbuild.review.subject import Subject
 
 _ELSEWHERE = re.compile(r"[a-zA-Z][\w+.-]*:|/")
 _LOADERS = "script, img, iframe, source, video, audio, track, embed, object, input, link"
@@ -18,11 +18,11 @@ _IN_STYLE = re.compile(r"""(?:url\(\s*["']?|@import\s+["'])([^"')\s]+)""", re.IG
 _INSECURE = re.compile(r"http://(?!(localhost|127\.0\.0\.1|\[::1\])([:/]|$))", re.IGNORECASE)
 
 
-def links(subject: Subject) -> Iterator[Finding]:
+def links(checked: CheckedDocs) -> Iterator[Finding]:
     anchors: dict[str, set[str]] = {}
     found = []
-    for page in subject.pages:
-        tree = pages.parse(subject.read(page))
+    for page in checked.pages:
+        tree = pages.parse(checked.read(page))
         anchors[page] = pages.anchors(tree)
         if not pages.is_written(page):
             continue
@@ -31,23 +31,23 @@ def links(subject: Subject) -> Iterator[Finding]:
         found += [(page, address, address in written) for address in everywhere]
 
     for page, address, is_written in found:
-        problem = _dead_end(subject, anchors, page, address)
+        problem = _dead_end(checked, anchors, page, address)
         if not problem:
             continue
         # Sphinx has warned of a picture or a page that it could not find, in words of its own.
         name = unquote(address).lstrip("#")
         if any(
             name in item.message
-            for item in subject.rendered.warnings
+            for item in checked.rendered.warnings
             if len(name) > 3 and "myst" not in item.message
         ):
             continue
-        place = _place(subject, address, page if is_written else None)
+        place = _place(checked, address, page if is_written else None)
         if re.fullmatch(r"#.*\.(md|rst)", address):  # What MyST makes of a link to a missing page.
             address, problem = name, "there is no such page"
         # The project cannot mend what its theme links to.
         if place or is_written:
-            yield Finding(*(place or _top_of(subject, page)), "links", f"{address} leads nowhere: {problem}")
+            yield Finding(*(place or _top_of(checked, page)), "links", f"{address} leads nowhere: {problem}")
 
 
 def _targets(nodes: list[LexborNode]) -> set[str]:
@@ -59,14 +59,14 @@ def _targets(nodes: list[LexborNode]) -> set[str]:
     return {address for address in addresses if address and not _ELSEWHERE.match(address)}
 
 
-def _dead_end(subject: Subject, anchors: dict[str, set[str]], page: str, address: str) -> str | None:
+def _dead_end(checked: CheckedDocs, anchors: dict[str, set[str]], page: str, address: str) -> str | None:
     path, _, fragment = address.partition("#")
     target = _join(page, path)
     if target.split("/")[0] == "..":
         return None  # Another version, or another part of the site.
-    if target not in subject.files:
+    if target not in checked.files:
         target = posixpath.normpath(f"{target}/index.html")
-    if target not in subject.files:
+    if target not in checked.files:
         return "there is no such page or file"
     fragment = fragment.partition(":~:")[0]
     if target in anchors and fragment.lower() not in ("", "top") and fragment[0] not in "!/":
@@ -79,30 +79,30 @@ def _join(page: str, address: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
 
 
-def insecure(subject: Subject) -> Iterator[Finding]:
+def insecure(checked: CheckedDocs) -> Iterator[Finding]:
     loaded: dict[str, set[str]] = {}
-    for page in subject.pages:
-        for address in _loaded(pages.parse(subject.read(page))):
+    for page in checked.pages:
+        for address in _loaded(pages.parse(checked.read(page))):
             if _INSECURE.match(address) or not _ELSEWHERE.match(address):
                 loaded.setdefault(address if _INSECURE.match(address) else _join(page, address), set()).add(
                     page
                 )
     sheets = sorted(path for path in loaded if path.endswith(".css"))
     for sheet in sheets:
-        style = subject.read(sheet).decode("utf-8", "replace") if sheet in subject.files else ""
+        style = checked.read(sheet).decode("utf-8", "replace") if sheet in checked.files else ""
         for address in _IN_STYLE.findall(re.sub(r"(?s)/\*.*?\*/", "", style)):
             if _INSECURE.match(address):
                 loaded.setdefault(address, set()).add(sheet)
             elif (imported := _join(sheet, address)).endswith(".css") and imported not in sheets:
                 sheets.append(imported)
-    for address in _loaded(pages.parse(subject.workspace.settings.head.encode())):
+    for address in _loaded(pages.parse(checked.workspace.settings.head.encode())):
         loaded.setdefault(address, set())
 
     for address, users in loaded.items():
         if _INSECURE.match(address):
-            places = {place for page in users if (place := _find(subject, address, subject.sources_of(page)))}
+            places = {place for page in users if (place := _find(checked, address, checked.sources_of(page)))}
             for place in places or [
-                _place(subject, address, min(users, default="")) or (subject.configuration, 1)
+                _place(checked, address, min(users, default="")) or (checked.configuration, 1)
             ]:
                 yield Finding(*place, "insecure", f"{address} is loaded without HTTPS")
 
@@ -120,23 +120,23 @@ def _loaded(tree: LexborHTMLParser) -> Iterator[str]:
         yield from _IN_STYLE.findall(node.text() if node.tag == "style" else pages.attribute(node, "style"))
 
 
-def _place(subject: Subject, address: str, page: str | None) -> tuple[str, int] | None:
+def _place(checked: CheckedDocs, address: str, page: str | None) -> tuple[str, int] | None:
     """Where the user wrote an address: in a page, a docstring, a template or the settings."""
-    project = subject.relative(subject.workspace.checkout.project)
+    project = checked.relative(checked.workspace.checkout.project)
     settings = [posixpath.normpath(f"{project}/{name}") for name in ("docbuild.toml", "pyproject.toml")]
     if page is None:
-        return _find(subject, address.rpartition("../")[2], subject.theme_files)
-    sources = subject.sources_of(page)
+        return _find(checked, address.rpartition("../")[2], checked.theme_files)
+    sources = checked.sources_of(page)
     return _find(
-        subject, address, [*sources, *subject.library_files, *subject.theme_files, *settings]
-    ) or _find(subject, address.lstrip("#"), sources)
+        checked, address, [*sources, *checked.library_files, *checked.theme_files, *settings]
+    ) or _find(checked, address.lstrip("#"), sources)
 
 
-def _find(subject: Subject, address: str, paths: list[str]) -> tuple[str, int] | None:
+def _find(checked: CheckedDocs, address: str, paths: list[str]) -> tuple[str, int] | None:
     spellings = "|".join(map(re.escape, sorted({address, unquote(address), address.replace("&", "&amp;")})))
-    matches = subject.occurrences(rf"(?:{spellings})(?![\w#-])", paths)
+    matches = checked.occurrences(rf"(?:{spellings})(?![\w#-])", paths)
     return next(((path, line) for path, line, _ in matches), None)
 
 
-def _top_of(subject: Subject, page: str) -> tuple[str, int]:
-    return next(iter(subject.sources_of(page)), subject.configuration), 1
+def _top_of(checked: CheckedDocs, page: str) -> tuple[str, int]:
+    return next(iter(checked.sources_of(page)), checked.configuration), 1

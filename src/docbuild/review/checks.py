@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from docbuild import source
 from docbuild.errors import UsageError
-from docbuild.pipeline.build import output_folder, workspace
+from docbuild.pipeline.building.build import output_folder, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Project
 from docbuild.render import Renderer
 from docbuild.review import addresses, examples, library, terms
+from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
-from docbuild.review.subject import Subject
 
 _OUTAGE = "failed to reach any of the inventories"
 _MAYBE_FOREIGN = re.compile(
@@ -32,24 +32,24 @@ class CheckResult:
     fixed: int  #: Entries of the baseline that were not found again.
 
 
-def _warnings(subject: Subject) -> Iterator[Finding]:
-    offline = any(_OUTAGE in warning.message for warning in subject.rendered.warnings)
+def _warnings(checked: CheckedDocs) -> Iterator[Finding]:
+    offline = any(_OUTAGE in warning.message for warning in checked.rendered.warnings)
     if offline:
         log.warning(
             "An intersphinx inventory is out of reach. References to other projects are not checked, "
             "but a `:ref:` to one without its prefix counts as undefined."
         )
-    packages = {module.split(".")[0] for module in subject.modules}
-    for warning in subject.rendered.warnings:
+    packages = {module.split(".")[0] for module in checked.modules}
+    for warning in checked.rendered.warnings:
         foreign = _MAYBE_FOREIGN.search(warning.message)
         if offline and (_OUTAGE in warning.message or (foreign and foreign["package"] not in packages)):
             continue
         message = " ".join(warning.message.strip().split("\n\n")[0].split())
-        path = warning.path if warning.path.rpartition("/")[2] else subject.configuration
+        path = warning.path if warning.path.rpartition("/")[2] else checked.configuration
         yield Finding(path, warning.line or 1, "warnings", message)
 
 
-CHECKS: dict[str, Callable[[Subject], Iterable[Finding]]] = {
+CHECKS: dict[str, Callable[[CheckedDocs], Iterable[Finding]]] = {
     "warnings": _warnings,
     "coverage": library.coverage,
     "docstrings": library.docstrings,
@@ -80,11 +80,13 @@ def check(
     # One workspace for both, because the checks read sources that the build generates.
     with output_folder() as folder, workspace(project, revision, options) as space:
         with Renderer(space, jobs=options.processes) as renderer:
-            subject = Subject(space, renderer.render(folder / "html", clean=options.clean), options.processes)
+            checked = CheckedDocs(
+                space, renderer.render(folder / "html", clean=options.clean), options.processes
+            )
         for name in names:
             stage(f"Checking {name}")
-            for finding in CHECKS[name](subject):
-                found.add(Finding(*subject.origin(finding.path, finding.line), name, finding.message))
+            for finding in CHECKS[name](checked):
+                found.add(Finding(*checked.origin(finding.path, finding.line), name, finding.message))
     findings = sorted(found)
     accepted = [entry for entry in baseline if entry.check in names]
     if update_baseline:

@@ -11,8 +11,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from docbuild import render
 from docbuild.review import pages
+from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
-from docbuild.review.subject import Subject
 
 _DIRECTIVE = re.compile(r"( *)(?:\.\. ([\w:-]+)::|(`{3,}|~{3,}|:{3,})\{?([\w:-]*)\}?) *(.*)")
 _BINDING = re.compile(
@@ -49,9 +49,9 @@ class _Block:
     body: str
 
 
-def examples(subject: Subject) -> Iterator[Finding]:
-    settings, python = subject.workspace.settings, subject.workspace.environment.packages.python
-    sources = {page: subject.sources_of(page) for page in filter(pages.is_written, subject.pages)}
+def examples(checked: CheckedDocs) -> Iterator[Finding]:
+    settings, python = checked.workspace.settings, checked.workspace.environment.packages.python
+    sources = {page: checked.sources_of(page) for page in filter(pages.is_written, checked.pages)}
     # Each unit: its file, its first line there, its text, its module, and the texts around it.
     units: list[tuple[str, int, str, str, list[str]]] = []
     seen = set()
@@ -59,12 +59,12 @@ def examples(subject: Subject) -> Iterator[Finding]:
         for path in files:
             if path not in seen and not _NOT_RUN.search(path):
                 seen.add(path)
-                units.append((path, 1, subject.text(path), "", list(map(subject.text, files))))
-    for item in subject.library["docstrings"]:
-        page = subject.documented.get(item["name"]) or subject.documented.get(item["name"].rpartition(".")[0])
-        around = [*map(subject.text, sources.get(page or "", [])), item["text"]]
+                units.append((path, 1, checked.text(path), "", list(map(checked.text, files))))
+    for item in checked.library["docstrings"]:
+        page = checked.documented.get(item["name"]) or checked.documented.get(item["name"].rpartition(".")[0])
+        around = [*map(checked.text, sources.get(page or "", [])), item["text"]]
         units.append(
-            (subject.relative(item["file"]), item["docstring_line"], item["text"], item["module"], around)
+            (checked.relative(item["file"]), item["docstring_line"], item["text"], item["module"], around)
         )
 
     defined = {
@@ -73,7 +73,7 @@ def examples(subject: Subject) -> Iterator[Finding]:
         for match in _BINDING.finditer(text)
         for name in re.findall(r"\w+", match[match.lastindex or 0])
     }
-    for item in subject.library["docstrings"]:
+    for item in checked.library["docstrings"]:
         # A method's example often takes the reader's instance for granted.
         if item["parameters"] is None or "self" in item["parameters"]:
             defined.update(
@@ -86,11 +86,11 @@ def examples(subject: Subject) -> Iterator[Finding]:
     if not any(found):
         return
     request = {
-        "modules": subject.modules,
+        "modules": checked.modules,
         "ignore": settings.check_ignore,
         "output": settings.check_output,
         "timeout": settings.check_timeout,
-        "jobs": subject.jobs,
+        "jobs": checked.jobs,
         "units": [
             {
                 "module": module,
@@ -102,12 +102,12 @@ def examples(subject: Subject) -> Iterator[Finding]:
             for (_, _, _, module, around), steps in zip(units, found, strict=True)
         ],
     }
-    for fault in render.ask(subject.workspace, "examples", request):
+    for fault in render.ask(checked.workspace, "examples", request):
         (path, start, _, module, _), steps = units[fault["unit"]], found[fault["unit"]]
         if steps:
             step = steps[fault["step"]]
             first = step.code.partition("\n")[0]
-            line = _line_in_file(subject.text(path), start, step) if module else step.line + 1
+            line = _line_in_file(checked.text(path), start, step) if module else step.line + 1
             yield Finding(path, line, "examples", f"`{first[:80]}` {fault['problem']}")
 
 

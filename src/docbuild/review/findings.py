@@ -58,12 +58,12 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     """Write one finding to a line, in order, so that branches merge well."""
     entries = [dict(zip(_FIELDS, item, strict=True)) for item in sorted(item.identity for item in findings)]
     lines = ",".join(f"\n    {json.dumps(entry)}" for entry in entries)
-    draft = path.with_suffix(".tmp")
+    partial = path.with_suffix(".tmp")
     try:
-        draft.write_bytes(f'{{\n  "format": {FORMAT},\n  "findings": [{lines}\n  ]\n}}\n'.encode())
-        draft.replace(path)
+        partial.write_bytes(f'{{\n  "format": {FORMAT},\n  "findings": [{lines}\n  ]\n}}\n'.encode())
+        partial.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def subtract(findings: Iterable[Finding], accepted: Iterable[Finding]) -> list[Finding]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from docstring_parser import ParseError, google, numpydoc
 
+from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
-from docbuild.review.subject import Subject
 
 _MAIN_TITLES = ("Args", "Arguments", "Parameters", "Params")
 _MORE_TITLES = ("Keyword Args", "Keyword Arguments", "Other Parameters", "Kwargs", "Attributes")
@@ -36,18 +36,18 @@ class ParameterList:
         return {name.lstrip("*") for name in self.main + self.extra + self.attributes}
 
 
-def coverage(subject: Subject) -> Iterator[Finding]:
-    for item in subject.library["undocumented"]:
+def coverage(checked: CheckedDocs) -> Iterator[Finding]:
+    for item in checked.library["undocumented"]:
         message = f"no page documents the {item['kind']} {item['name']}"
-        yield Finding(subject.relative(item["file"]), item["line"], "coverage", message)
+        yield Finding(checked.relative(item["file"]), item["line"], "coverage", message)
 
 
-def docstrings(subject: Subject) -> Iterator[Finding]:
-    for item in subject.library["docstrings"]:
+def docstrings(checked: CheckedDocs) -> Iterator[Finding]:
+    for item in checked.library["docstrings"]:
         if item["parameters"] is None:
             continue
         missing, unknown = disagreements(item["text"], item["parameters"], item["related"])
-        path, line = subject.relative(item["file"]), item["docstring_line"]
+        path, line = checked.relative(item["file"]), item["docstring_line"]
         for name in (name for name in missing if name not in item["implied"]):
             yield Finding(
                 path, line, "docstrings", f"{item['name']} does not describe its parameter `{name}`"

@@ -5,11 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from docbuild.review.edition import Edition, Page
+from docbuild.review.snapshot import Page, Snapshot
 
 
 def broken_addresses(
-    old: Edition, new: Edition, renamed: Mapping[str, str], redirects: Mapping[str, str]
+    old: Snapshot, new: Snapshot, renamed: Mapping[str, str], redirects: Mapping[str, str]
 ) -> Iterator[tuple[str, str | None]]:
     """Each page or anchor of `old` that neither `new` nor a redirect serves, with its likely successor."""
     kept = {_stem(address): target for address, target in redirects.items()}
@@ -50,7 +50,7 @@ def _vocabulary(page: Page) -> set[str]:
 
 
 def _successor(
-    path: str, page: Page, new: Edition, added: Mapping[str, set[str]], renamed: Mapping[str, str]
+    path: str, page: Page, new: Snapshot, added: Mapping[str, set[str]], renamed: Mapping[str, str]
 ) -> str | None:
     """The new page that took over a removed one."""
     name = posixpath.basename(_stem(path))

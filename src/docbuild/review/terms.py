@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from docbuild.review import pages
+from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
-from docbuild.review.subject import Subject
 
 _NOT_PROSE = (
     "pre, code, tt, kbd, samp, var, cite, svg, .math, .sig, .classifier, .toctree-wrapper, .contents, "
@@ -19,21 +19,21 @@ _MARKUP = re.compile(r"(?::[\w:-]+:|\{[\w:-]+\})?(`+)[^`]+\1|\[[^]\n]*\]\([^)\n]
 _CONTEXT = 5
 
 
-def terms(subject: Subject) -> Iterator[Finding]:
-    spellings = subject.workspace.settings.check_terms
+def terms(checked: CheckedDocs) -> Iterator[Finding]:
+    spellings = checked.workspace.settings.check_terms
     patterns = {wrong: _pattern(wrong) for wrong in spellings if wrong.strip() and wrong != spellings[wrong]}
     in_library = {
-        wrong: _candidates(subject, pattern, subject.library_files) for wrong, pattern in patterns.items()
+        wrong: _candidates(checked, pattern, checked.library_files) for wrong, pattern in patterns.items()
     }
-    for page in filter(pages.is_written, subject.pages if patterns else ()):
-        sources = subject.sources_of(page)
+    for page in filter(pages.is_written, checked.pages if patterns else ()):
+        sources = checked.sources_of(page)
         taken = set()
-        for text, is_heading in _prose(pages.main_content(pages.parse(subject.read(page)))):
+        for text, is_heading in _prose(pages.main_content(pages.parse(checked.read(page)))):
             for wrong, pattern in patterns.items():
                 for match in re.finditer(pattern, text):
                     if _is_right(match, spellings[wrong], is_heading):
                         continue
-                    candidates = _candidates(subject, pattern, sources) + in_library[wrong]
+                    candidates = _candidates(checked, pattern, sources) + in_library[wrong]
                     wanted = _neighbours(match)
                     best = max(
                         candidates,
@@ -93,9 +93,9 @@ def _is_right(match: re.Match[str], right: str, is_heading: bool) -> bool:
 _Candidate = tuple[str, int, int, tuple[list[str], list[str]]]
 
 
-def _candidates(subject: Subject, pattern: str, paths: list[str]) -> list[_Candidate]:
+def _candidates(checked: CheckedDocs, pattern: str, paths: list[str]) -> list[_Candidate]:
     found = []
-    for path, line, match in subject.occurrences(pattern, paths):
+    for path, line, match in checked.occurrences(pattern, paths):
         start = match.string.rfind("\n", 0, match.start()) + 1
         spans = _MARKUP.finditer(match.string[start : match.end() + 200].partition("\n")[0])
         if not any(span.start() <= match.start() - start < span.end() for span in spans):

@@ -13,7 +13,7 @@ from docbuild import cache
 from docbuild.git import Git
 from docbuild.records import Checkout, Project, Revision
 from docbuild.settings import Settings, decode
-from docbuild.source import changes, history, layout, revisions
+from docbuild.source import history, layout, revisions, uncommitted
 from docbuild.source.mirror import Mirror
 
 _READS_HISTORY = re.compile(
@@ -38,7 +38,7 @@ def checkout(project: Project, revision: Revision, settings: Settings) -> Iterat
         mirror.reset(commit, branch=branch, tag=tag)
         cache.remove(mirror.root / ".git" / "overlay.json")
         if revision.working_tree:
-            _overlay(mirror, changes.status(project.git))
+            _overlay(mirror, uncommitted.status(project.git))
         found = layout.find(revision, mirror.root, project.folder, settings)
         if commit and (mirror.root / ".git/shallow").exists() and _needs_history(found):
             history.complete_history(project, commit)
@@ -50,7 +50,7 @@ def checkout(project: Project, revision: Revision, settings: Settings) -> Iterat
 def refresh(project: Project, checkout: Checkout) -> Checkout:
     """Bring a working-tree checkout up to date. What builds have written there stays."""
     mirror = Mirror(project.git, checkout.root)
-    status = changes.status(project.git)
+    status = uncommitted.status(project.git)
     revision = revisions.describe(project, status)
     if revision.commit != checkout.revision.commit:
         commit, branch, tag = _position(revision)
@@ -92,7 +92,7 @@ def _needs_history(found: Checkout) -> bool:
     return found.revision.kind != "release" and any(map(_READS_HISTORY.search, [conf, *map(_text, files)]))
 
 
-def _overlay(mirror: Mirror, status: changes.Status) -> None:
+def _overlay(mirror: Mirror, status: uncommitted.Status) -> None:
     """Copy the user's changes over the commit's files, and undo the changes that they took back."""
     record = mirror.root / ".git" / "overlay.json"
     before = json.loads(record.read_bytes()) if record.is_file() else []
@@ -102,14 +102,14 @@ def _overlay(mirror: Mirror, status: changes.Status) -> None:
     record.write_text(json.dumps(now))
 
 
-def _changed_files(git: Git, status: changes.Status) -> Iterator[str]:
+def _changed_files(git: Git, status: uncommitted.Status) -> Iterator[str]:
     for path in status.changed:
         folder = git.root / path
         if not folder.is_symlink() and (folder / ".git").exists():
             # A submodule may be at any commit, so each of its files is compared.
             inner = Git(folder)
-            files = (*filter(None, inner("ls-files", "-z").split("\0")), *changes.status(inner).changed)
-            everything = changes.Status(None, None, files)
+            files = (*filter(None, inner("ls-files", "-z").split("\0")), *uncommitted.status(inner).changed)
+            everything = uncommitted.Status(None, None, files)
             yield from (f"{path}/{name}" for name in _changed_files(inner, everything))
         else:
             yield path

@@ -10,17 +10,17 @@ from fnmatch import fnmatchcase
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log, stage
 from docbuild.records import Kind, Project, Revision
-from docbuild.source import changes, ci, history, names
+from docbuild.source import ci, history, names, uncommitted
 
 NO_COMMIT = "0" * 40
 
 
 def working_tree(project: Project) -> Revision:
     """The files as they are now, on top of HEAD."""
-    return describe(project, changes.status(project.git))
+    return describe(project, uncommitted.status(project.git))
 
 
-def describe(project: Project, status: changes.Status) -> Revision:
+def describe(project: Project, status: uncommitted.Status) -> Revision:
     if status.commit is None:
         branch = status.branch or "main"
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)

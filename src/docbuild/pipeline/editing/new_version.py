@@ -8,7 +8,7 @@ from functools import cached_property
 
 from docbuild import cache, stamp
 from docbuild.paths import walk
-from docbuild.pipeline.draft import Draft
+from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.progress import stage
 from docbuild.publish.objects import Node
 from docbuild.records import Build, Label, Revision
@@ -40,7 +40,7 @@ def entry_for(revision: Revision, text: str = "") -> Entry:
     )
 
 
-class Candidate:
+class NewVersion:
     """A build on its way to the site. It keeps its stamped folder for a retry on a newer tip."""
 
     def __init__(self, build: Build, *, shared: bool) -> None:
@@ -60,13 +60,15 @@ class Candidate:
             found[path] = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
         return dict(sorted(found.items()))
 
-    def place(self, draft: Draft, present: Entry | None, label: Label, *, force: bool) -> PageChanges | None:
+    def place(
+        self, contents: SiteContents, present: Entry | None, label: Label, *, force: bool
+    ) -> PageChanges | None:
         """Write the version over `present`. None means that the site has this very build already."""
         name = self.entry.name
-        old_folder, old_packages = draft.get(name), draft.get(packages_path(name))
-        draft.write(packages_path(name), storage.dump_packages(self.build.packages))
-        same_packages = draft.get(packages_path(name)) == old_packages
-        planned = draft.entry(name)
+        old_folder, old_packages = contents.get(name), contents.get(packages_path(name))
+        contents.write(packages_path(name), storage.dump_packages(self.build.packages))
+        same_packages = contents.get(packages_path(name)) == old_packages
+        planned = contents.entry(name)
 
         def is_present(entry: Entry) -> bool:
             return present is not None and entry == replace(present, aliases=entry.aliases, digest="")
@@ -75,27 +77,27 @@ class Candidate:
         if present and not force and present.digest == self._digest(label, old_folder):
             folder, size = old_folder, present.size
         else:
-            folder, size = self._stamp(draft, label)
+            folder, size = self._stamp(contents, label)
         entry = replace(planned, size=size)
         if present and folder == old_folder and is_present(entry) and same_packages:
-            draft.manifest = draft.manifest.with_entry(replace(entry, digest=present.digest))
+            contents.manifest = contents.manifest.with_entry(replace(entry, digest=present.digest))
             return None
-        changes = self._changes(draft, folder) if present else PageChanges()
-        draft.put(name, folder)
-        draft.manifest = draft.manifest.with_entry(replace(entry, digest=self._digest(label, folder)))
+        changes = self._changes(contents, folder) if present else PageChanges()
+        contents.put(name, folder)
+        contents.manifest = contents.manifest.with_entry(replace(entry, digest=self._digest(label, folder)))
         # Only where a merge rewrites every page is it worth keeping these to tell the real changes.
         if entry.kind == "release" or entry.shared:
-            draft.put(digests_path(name), None)
+            contents.put(digests_path(name), None)
         else:
             pages = {path: digest for path, digest in self.digests.items() if may_be_page(path)}
-            draft.write(digests_path(name), storage.dump_digests(pages))
+            contents.write(digests_path(name), storage.dump_digests(pages))
         return changes
 
     def _digest(self, label: Label, folder: Node | None) -> str:
         placeholders = [astuple(placeholder) for placeholder in self.build.rendered.placeholders]
         return cache.key(self.digests, placeholders, astuple(replace(label, stable=frozenset())), folder)
 
-    def _stamp(self, draft: Draft, label: Label) -> tuple[Node, int]:
+    def _stamp(self, contents: SiteContents, label: Label) -> tuple[Node, int]:
         if label not in self._stamped:
             name, size = self.entry.name, 0
             stage(f"Stamping {name}")
@@ -108,22 +110,22 @@ class Candidate:
                     size += len(data)
                     yield path, data
 
-            known = {node.oid for node in draft.files(name).values()}
-            folder = draft.objects.add_folder(draft.objects.add_files(files(), known))
+            stored = {node.oid for node in contents.files(name).values()}
+            folder = contents.objects.add_folder(contents.objects.add_files(files(), stored))
             self._stamped[label] = folder, size
         return self._stamped[label]
 
-    def _changes(self, draft: Draft, folder: Node | None) -> PageChanges:
-        name, read = self.entry.name, draft.objects.read
+    def _changes(self, contents: SiteContents, folder: Node | None) -> PageChanges:
+        name, read = self.entry.name, contents.objects.read
         old, new = (
             {path: node.oid for path, node in files.items() if may_be_page(path) and node.is_file}
-            for files in (draft.files(name), draft.objects.files(folder))
+            for files in (contents.files(name), contents.objects.files(folder))
         )
         changed = [path for path in new if path in old and old[path] != new[path]]
-        if (digests := storage.load_digests(draft.read(digests_path(name)))) is not None:
+        if (digests := storage.load_digests(contents.read(digests_path(name)))) is not None:
             changed = [path for path in changed if digests.get(path) != self.digests.get(path)]
         else:
-            draft.objects.download(old[path] for path in changed)
+            contents.objects.download(old[path] for path in changed)
             marks = self.build.rendered.placeholders
             changed = [
                 path for path in changed if not stamp.same_content(read(old[path]), read(new[path]), marks)

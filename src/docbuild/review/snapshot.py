@@ -28,7 +28,7 @@ class Page:
 
 
 @dataclass
-class Edition:
+class Snapshot:
     """`values` holds what changes with each commit, such as the stamp, by kind."""
 
     name: str
@@ -38,14 +38,16 @@ class Edition:
     forwarded: set[str] = field(default_factory=set)  #: Pages that only send readers on.
 
 
-def load(name: str, values: Mapping[str, str], files: Iterable[str], read: Callable[[str], bytes]) -> Edition:
+def load(
+    name: str, values: Mapping[str, str], files: Iterable[str], read: Callable[[str], bytes]
+) -> Snapshot:
     """Read a version's written pages. `files` are its paths, and `read` gives a file's bytes."""
-    edition = Edition(name, values)
+    snapshot = Snapshot(name, values)
     paths = set(files)
     for path in sorted(filter(pages.is_written, paths)):
         tree = pages.parse(unstamp(read(path)))
         if tree.css_first("meta[http-equiv=refresh i]") and not tree.css_first("h1"):
-            edition.forwarded.add(path)
+            snapshot.forwarded.add(path)
             continue
         every_anchor = pages.anchors(tree)
         main = pages.main_content(tree)
@@ -57,12 +59,12 @@ def load(name: str, values: Mapping[str, str], files: Iterable[str], read: Calla
             if file in paths and not file.endswith(".svg"):
                 image.attrs["data-digest"] = hashlib.sha256(read(file)).hexdigest()[:8]
         for item in pages.api_objects(main, path):
-            if item.name not in edition.api or (item.anchored and not edition.api[item.name].anchored):
-                edition.api[item.name] = item
+            if item.name not in snapshot.api or (item.anchored and not snapshot.api[item.name].anchored):
+                snapshot.api[item.name] = item
         ids = (
             pages.attribute(node, "id") for node in main.css("section[id], .section[id], dt[id], span[id]")
         )
         linkable = frozenset(anchor for anchor in ids if not _NUMBERED.fullmatch(anchor))
         title = pages.words(main.css_first("h1")) or path
-        edition.pages[path] = Page(title, main.html or "", linkable, frozenset(every_anchor))
-    return edition
+        snapshot.pages[path] = Page(title, main.html or "", linkable, frozenset(every_anchor))
+    return snapshot

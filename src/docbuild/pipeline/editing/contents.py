@@ -19,7 +19,7 @@ from docbuild.stamp.page import may_be_page
 _JEKYLL = frozenset({"_config.yml", "_config.yaml", "_config.toml", "_layouts", "_posts", "index.md"})
 
 
-class Draft:
+class SiteContents:
     """Commands edit `manifest` and the versions' folders; `settle` derives everything else.
 
     Paths are from the site's root, which is the folder `prefix` of the branch.
@@ -28,7 +28,7 @@ class Draft:
     def __init__(self, project: Project, tree: Tree, prefix: str) -> None:
         self.project, self.tree, self.prefix = project, tree, prefix
         self.objects = tree.objects
-        #: What users should hear, once the change has landed.
+        #: What users should hear, once the change is committed.
         self.notices: list[str] = []
         self._before = dict(tree.listing(prefix))
         self.is_new = MANIFEST not in self._before
@@ -116,7 +116,7 @@ class Draft:
         self.tree.remove(self.path(path) for name in versions for path in version_paths(name))
         self.manifest = self.manifest.without(*names)
 
-    def take(self, other: "Draft", entry: Entry) -> None:
+    def take(self, other: "SiteContents", entry: Entry) -> None:
         """Make a version what it is in `other`. Its aliases stay as they are here."""
         for path in version_paths(entry.name):
             self.put(path, other.get(path))
@@ -164,11 +164,11 @@ class Draft:
     def _with_foreign_versions(self, manifest: Manifest) -> Manifest:
         """Looks only into folders that the manifest does not know, so the cost is not the site's size."""
         kept = [entry for entry in manifest.versions if entry.origin != "found" or entry.name in self._before]
-        known = {name for entry in kept for name in (entry.name, *entry.aliases)}
+        listed = {name for entry in kept for name in (entry.name, *entry.aliases)}
         found = [
             foreign.entry_for(name)
             for name, node in self._before.items()
-            if name not in known and foreign.is_version(name, self.objects.listing(node), self._before)
+            if name not in listed and foreign.is_version(name, self.objects.listing(node), self._before)
         ]
         return replace(manifest, versions=(*kept, *found))
 
@@ -196,8 +196,8 @@ class Draft:
             for path in filter(may_be_page, files):
                 yield path, redirect_page(path, name, self.manifest.url, self.templates)
 
-        known = {node.oid for node in self.files(alias).values()}
-        return self.objects.add_folder(files | self.objects.add_files(pages(), known)) if files else None
+        stored = {node.oid for node in self.files(alias).values()}
+        return self.objects.add_folder(files | self.objects.add_files(pages(), stored)) if files else None
 
     def _write_root_files(self) -> None:
         home = self.manifest.home

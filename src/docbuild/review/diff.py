@@ -8,14 +8,14 @@ from typing import Any
 
 from docbuild import source
 from docbuild.paths import walk
-from docbuild.pipeline.build import build
+from docbuild.pipeline.building.build import build
+from docbuild.pipeline.editing.published import PublishedSite, open_site
 from docbuild.pipeline.options import BuildOptions
-from docbuild.pipeline.published import PublishedSite, open_site
 from docbuild.progress import job, stage
 from docbuild.records import Label, Project, Revision
-from docbuild.review import edition, moves, signatures, wording
-from docbuild.review.edition import Edition
+from docbuild.review import moves, signatures, snapshot, wording
 from docbuild.review.pages import ApiObject
+from docbuild.review.snapshot import Snapshot
 from docbuild.stamp import Stamper
 
 _DATE_PATTERNS = ("%b %d, %Y", "%B %d, %Y", "%d %B %Y", "%Y-%m-%d")
@@ -96,7 +96,7 @@ def diff_published(project: Project, old: str, new: str) -> Changes:
     return compare(before, after, project.settings.redirects)
 
 
-def _published(project: Project, site: PublishedSite, name: str) -> Edition:
+def _published(project: Project, site: PublishedSite, name: str) -> Snapshot:
     entry = site.entry(name)
     site.download(entry.name)
     commit = entry.commit or ""
@@ -105,12 +105,12 @@ def _published(project: Project, site: PublishedSite, name: str) -> Edition:
     if commit and project.git.commit_of(commit):
         day = datetime.fromtimestamp(int(project.git("show", "-s", "--format=%ct", commit)), UTC)
         values |= {pattern: day.strftime(pattern) for pattern in _DATE_PATTERNS}
-    return edition.load(
+    return snapshot.load(
         name, values, site.files(entry.name), lambda path: site.read(f"{entry.name}/{path}") or b""
     )
 
 
-def _built(project: Project, revision: Revision, options: BuildOptions) -> Edition:
+def _built(project: Project, revision: Revision, options: BuildOptions) -> Snapshot:
     name = "the working tree" if revision.working_tree else revision.ref
     with job(name), build(project, revision, options) as built:
         rendered = built.rendered
@@ -122,11 +122,11 @@ def _built(project: Project, revision: Revision, options: BuildOptions) -> Editi
         files = walk(rendered.folder)
         if revision.kind != "release" and not revision.working_tree and not revision.commit.startswith(name):
             name += f" at {revision.commit[:7]}"
-        return edition.load(name, values, files, lambda path: stamper.file(path) or b"")
+        return snapshot.load(name, values, files, lambda path: stamper.file(path) or b"")
 
 
-def compare(old: Edition, new: Edition, redirects: Mapping[str, str]) -> Changes:
-    """The changes between two editions. Addresses that `redirects` keeps do not count as broken."""
+def compare(old: Snapshot, new: Snapshot, redirects: Mapping[str, str]) -> Changes:
+    """The changes between two snapshots. Addresses that `redirects` keeps do not count as broken."""
     stage("Comparing")
     swaps = [(value, new.values[kind]) for kind, value in old.values.items() if kind in new.values]
 

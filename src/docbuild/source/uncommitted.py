@@ -46,7 +46,7 @@ class _Generated:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.cache = cache.root()
-        self.known = {PurePosixPath("."): False}
+        self._verdicts = {PurePosixPath("."): False}
 
     def holds(self, path: PurePosixPath) -> bool:
         return (
@@ -56,12 +56,12 @@ class _Generated:
         )
 
     def _folder(self, path: PurePosixPath) -> bool:
-        if path not in self.known:
+        if path not in self._verdicts:
             folder = self.root / path
-            self.known[path] = (
+            self._verdicts[path] = (
                 self.holds(path)
                 or path.suffix == ".egg-info"
                 or folder == self.cache
                 or any((folder / mark).exists() for mark in _MARKS)
             )
-        return self.known[path]
+        return self._verdicts[path]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.age import Ages
-from docbuild.pipeline.draft import Draft
+from docbuild.pipeline.editing.age import Ages
+from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.progress import log
 from docbuild.publish.tree import Tree
 from docbuild.records import Project
@@ -12,7 +12,7 @@ from docbuild.site.manifest import Entry
 from docbuild.site.names import ASSETS, MANIFEST, STABLE
 
 
-def carry(project: Project, before: Tree, after: Tree, onto: Tree, path: str = "") -> None:
+def rebase(project: Project, before: Tree, after: Tree, onto: Tree, path: str = "") -> None:
     """A three-way merge in which versions are whole and derived files are derived anew."""
     old, new, present = before.get(path), after.get(path), onto.get(path)
     if new in (old, present):
@@ -29,22 +29,22 @@ def carry(project: Project, before: Tree, after: Tree, onto: Tree, path: str = "
     names = before.listing(path).keys() | after.listing(path).keys()
     site = None
     if MANIFEST in after.listing(path):
-        site = Draft(project, onto, path)
-        names -= _carry_site(Draft(project, before, path), Draft(project, after, path), site)
+        site = SiteContents(project, onto, path)
+        names -= _rebase_site(SiteContents(project, before, path), SiteContents(project, after, path), site)
     for name in sorted(names):
-        carry(project, before, after, onto, f"{path}/{name}".lstrip("/"))
+        rebase(project, before, after, onto, f"{path}/{name}".lstrip("/"))
     if site:
         site.settle()
 
 
-def _carry_site(before: Draft, after: Draft, onto: Draft) -> set[str]:
+def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) -> set[str]:
     """Returns the names in the site's root that it has dealt with."""
     handled = {MANIFEST, ASSETS, *before.stored.aliases, *after.stored.aliases}
     handled |= {
         path for path, oid in after.stored.written.items() if (node := after.get(path)) and node.oid == oid
     }
     for name in sorted({entry.name for entry in (*before.manifest.versions, *after.manifest.versions)}):
-        old, new, present = (_bare(draft, name) for draft in (before, after, onto))
+        old, new, present = (_bare(contents, name) for contents in (before, after, onto))
         if old == new or (new and new.origin == "found"):
             continue
         handled.add(name)
@@ -56,9 +56,9 @@ def _carry_site(before: Draft, after: Draft, onto: Draft) -> set[str]:
         else:
             onto.take(after, new)
 
-    def chosen(draft: Draft) -> dict[str, str]:
-        aliases = draft.manifest.aliases.items()
-        return {alias: name for alias, name in aliases if alias != STABLE or draft.manifest.stable_pinned}
+    def chosen(contents: SiteContents) -> dict[str, str]:
+        aliases = contents.manifest.aliases.items()
+        return {alias: name for alias, name in aliases if alias != STABLE or contents.manifest.stable_pinned}
 
     for alias in chosen(before).keys() - chosen(after).keys():
         if onto.manifest.aliases.get(alias) == before.manifest.aliases[alias]:
@@ -82,12 +82,12 @@ def _carry_site(before: Draft, after: Draft, onto: Draft) -> set[str]:
     return handled
 
 
-def _bare(draft: Draft, name: str) -> Entry | None:
-    entry = draft.manifest.get(name)
+def _bare(contents: SiteContents, name: str) -> Entry | None:
+    entry = contents.manifest.get(name)
     return entry and replace(entry, aliases=())
 
 
-def _obstacle(before: Draft, onto: Draft, old: Entry | None, new: Entry) -> str | None:
+def _obstacle(before: SiteContents, onto: SiteContents, old: Entry | None, new: Entry) -> str | None:
     present = _bare(onto, new.name)
     if present == old and onto.get(new.name) == before.get(new.name):
         return None

@@ -1,19 +1,16 @@
 """Opens the published site, to read it or to change it in one commit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
-from packaging.version import Version
-
 from docbuild import source
 from docbuild.errors import UsageError
-from docbuild.pipeline.age import rank
-from docbuild.pipeline.carry import carry
-from docbuild.pipeline.draft import Draft
-from docbuild.pipeline.options import several
+from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.rebase import rebase
+from docbuild.pipeline.options import LOCALLY, ChangeOptions
 from docbuild.progress import log
 from docbuild.publish.branch import Branch, Outcome
 from docbuild.publish.tree import Tree
@@ -22,21 +19,10 @@ from docbuild.settings import PACKAGING_FILES
 from docbuild.site import address, limits
 from docbuild.site.manifest import Entry, Manifest
 from docbuild.site.names import ASSETS, MANIFEST, STABLE
-from docbuild.source.names import folder_name, tag_version
+from docbuild.source.names import folder_name
 
 SQUASH = "Squash the site's history"
 _SITE_MARKS = frozenset({".nojekyll", "index.html", "_config.yml", "CNAME"})
-
-
-@dataclass(frozen=True)
-class ChangeOptions:
-    """What to do with a change to the publishing branch, besides committing it locally."""
-
-    push: bool = False
-    dry_run: bool = False
-
-
-LOCALLY = ChangeOptions()
 
 
 class Site:
@@ -45,23 +31,23 @@ class Site:
     def __init__(self, project: Project, branch: Branch, how: ChangeOptions) -> None:
         self.project, self.branch, self.how = project, branch, how
 
-    def read(self) -> Draft:
+    def read(self) -> SiteContents:
         """Fetch the site as it stands, and refuse now what a change would refuse later."""
-        draft = self._draft(self.branch.read(push=self.how.push))
+        contents = self._contents(self.branch.read(push=self.how.push))
         if not self.how.push and not self.how.dry_run:
             self.branch.require_free()
-        return draft
+        return contents
 
-    def change(self, edit: Callable[[Draft], str | None], *, squash: bool = False) -> Outcome:
+    def change(self, edit: Callable[[SiteContents], str | None], *, squash: bool = False) -> Outcome:
         """Commit what `edit` does. It returns the message, or None if it has nothing to do.
 
         It runs again on the new tip whenever another publisher gets there first.
         """
-        last: Draft | None = None
+        last: SiteContents | None = None
 
         def apply(tree: Tree) -> str:
             nonlocal last
-            last = self._draft(tree)
+            last = self._contents(tree)
             message = edit(last)
             if message is not None:
                 last.settle()
@@ -81,27 +67,27 @@ class Site:
                 log.info(f"The site's address is {last.manifest.url}")
         return outcome
 
-    def _draft(self, tree: Tree) -> Draft:
+    def _contents(self, tree: Tree) -> SiteContents:
         settings = self.project.settings
-        draft = Draft(self.project, tree, settings.prefix)
-        if draft.is_new:
+        contents = SiteContents(self.project, tree, settings.prefix)
+        if contents.is_new:
             self._refuse_source_branch(tree)
             self._refuse_nesting(tree)
         url = (
             settings.url
-            or address.from_cname(draft.read("CNAME"), "")
+            or address.from_cname(contents.read("CNAME"), "")
             or address.from_cname(tree.read("CNAME"), settings.prefix)
             or address.from_remote(self.branch.remote.url, settings.prefix)
         )
         default = self._default_branch
-        draft.manifest = replace(
-            draft.manifest,
-            url=url or draft.manifest.url,
-            default_branch=folder_name(default) if default else draft.manifest.default_branch,
+        contents.manifest = replace(
+            contents.manifest,
+            url=url or contents.manifest.url,
+            default_branch=folder_name(default) if default else contents.manifest.default_branch,
             redirects=settings.redirects,
             alias_style=settings.aliases,
         )
-        return draft
+        return contents
 
     @cached_property
     def _default_branch(self) -> str | None:
@@ -112,7 +98,7 @@ class Site:
         for depth, part in enumerate(parts):
             outer = "/".join(parts[:depth])
             if MANIFEST in tree.listing(outer) and (
-                part == ASSETS or Draft(self.project, tree, outer).stored.resolve(part)
+                part == ASSETS or SiteContents(self.project, tree, outer).stored.resolve(part)
             ):
                 raise UsageError(
                     "path-taken",
@@ -139,68 +125,45 @@ class Site:
 @contextmanager
 def working_on(project: Project, how: ChangeOptions) -> Iterator[Site]:
     settings = project.settings
-    with closing(Branch(project.git, settings.branch, settings.remote, partial(carry, project))) as branch:
+    with closing(Branch(project.git, settings.branch, settings.remote, partial(rebase, project))) as branch:
         yield Site(project, branch, how)
 
 
 class PublishedSite:
     """One state of the site, read-only and thread-safe. Paths are from the site's root."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self.manifest: Manifest = draft.manifest
-        self.prefix = draft.prefix
+    def __init__(self, contents: SiteContents) -> None:
+        self._contents = contents
+        self.manifest: Manifest = contents.manifest
+        self.prefix = contents.prefix
         #: The branch's tip; None when there is no publishing branch.
-        self.commit = draft.tree.commit
+        self.commit = contents.tree.commit
 
     def entry(self, name: str) -> Entry:
         """The version with this name or alias; an error if there is none."""
-        return self._draft.entry(name)
+        return self._contents.entry(name)
 
     def files(self, folder: str) -> list[str]:
         """The paths of the files below `folder`, from there."""
-        return sorted(path for path, node in self._draft.files(folder).items() if node.is_file)
+        return sorted(path for path, node in self._contents.files(folder).items() if node.is_file)
 
     def download(self, folder: str) -> None:
         """Call this before reading many of a folder's files, which a CI clone would fetch one by one."""
-        self._draft.objects.download(node.oid for node in self._draft.files(folder).values() if node.is_file)
+        self._contents.objects.download(
+            node.oid for node in self._contents.files(folder).values() if node.is_file
+        )
 
     def is_folder(self, path: str) -> bool:
-        node = self._draft.get(path)
+        node = self._contents.get(path)
         return bool(node and node.is_folder)
 
     def read(self, path: str) -> bytes | None:
         """The file at `path`, or None if there is none."""
-        return self._draft.read(path)
+        return self._contents.read(path)
 
 
 @contextmanager
 def open_site(project: Project) -> Iterator[PublishedSite]:
     """The site as it stands: the remote's branch, with local commits that are not pushed yet."""
     with working_on(project, LOCALLY) as site:
-        yield PublishedSite(Draft(project, site.branch.read(), project.settings.prefix))
-
-
-def list_versions(project: Project) -> tuple[Entry, ...]:
-    """The published versions, in the order that readers see."""
-    with open_site(project) as site:
-        return site.manifest.versions
-
-
-def plan(
-    project: Project, patterns: Sequence[str] = (), *, include_published: bool = False
-) -> dict[str, str]:
-    """The release tags that match and are not published yet, each with its folder's name."""
-    tags = source.release_tags(project, several(patterns))
-    if include_published:
-        return tags
-    versions = {entry.name: entry for entry in list_versions(project)}
-    elsewhere = {entry.release for entry in versions.values() if entry.origin != "built"}
-
-    def is_due(tag: str, name: str) -> bool:
-        release, present = Version(tag_version(tag) or "0"), versions.get(name)
-        if present is None:
-            return release not in elsewhere
-        return present.origin == "built" and bool(present.release and rank(present.release) < rank(release))
-
-    return {tag: name for tag, name in tags.items() if is_due(tag, name)}
+        yield PublishedSite(SiteContents(project, site.branch.read(), project.settings.prefix))

@@ -23,7 +23,7 @@ _THEME_FILES = (".html", ".css", ".py", ".js", ".jinja", ".css_t", ".conf", ".to
 
 
 @dataclass
-class Subject:
+class CheckedDocs:
     """Paths here are from the top of the repository, and pages are named by their HTML files."""
 
     workspace: Workspace

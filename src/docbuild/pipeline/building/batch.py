@@ -17,7 +17,7 @@ def build_all(
     project: Project, revisions: Sequence[Revision], options: BuildOptions, recorded: Mapping[str, Packages]
 ) -> Iterator[dict[str, Build | DocbuildError]]:
     """Each revision's build or failure, by name. A failure does not stop the others: the cache keeps them."""
-    from docbuild.pipeline.build import build  # Slow to import, and bundles need none of it.
+    from docbuild.pipeline.building.build import build  # Slow to import, and bundles need none of it.
 
     workers = max(1, min(options.processes, len(revisions)))
     shared = replace(options, jobs=options.processes // workers) if workers > 1 else options

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from docbuild.errors import DocbuildError, UsageError
-from docbuild.pipeline.age import Ages
-from docbuild.pipeline.candidate import Candidate, PageChanges, entry_for
-from docbuild.pipeline.draft import Draft
-from docbuild.pipeline.published import Site
+from docbuild.pipeline.editing.age import Ages
+from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.new_version import NewVersion, PageChanges, entry_for
+from docbuild.pipeline.editing.published import Site
 from docbuild.publish.branch import Outcome
 from docbuild.records import Build, BuildWarning, Revision
 from docbuild.site.manifest import Entry
@@ -48,7 +48,7 @@ class Placement:
     keep_going: bool = False  #: Publish the others when a build fails.
 
 
-class Landing:
+class Placer:
     """The rules for replacing a version, applied before the build and again on each tip after it."""
 
     def __init__(self, site: Site, placement: Placement, expected: Mapping[str, str] | None = None) -> None:
@@ -56,69 +56,69 @@ class Landing:
         self._site, self._placement, self._expected = site, placement, expected
         self._ages = Ages(site.project)
 
-    def check(self, draft: Draft, revisions: Sequence[Revision]) -> dict[str, VersionResult]:
-        """Raise what landing would raise. Returns the results of revisions that need no build."""
-        root_files(draft.manifest, templates=draft.templates)
+    def check(self, contents: SiteContents, revisions: Sequence[Revision]) -> dict[str, VersionResult]:
+        """Raise what `commit` would raise. Returns the results of revisions that need no build."""
+        root_files(contents.manifest, templates=contents.templates)
         skipped = {}
         for revision in revisions:
-            if reason := self._obstacle(draft, entry_for(revision)):
+            if reason := self._obstacle(contents, entry_for(revision)):
                 skipped[revision.name] = VersionResult(
                     revision.name, revision.commit, "skipped", reason=reason
                 )
             else:
-                self._enter(draft, entry_for(revision))
+                self._enter(contents, entry_for(revision))
         return skipped
 
-    def land(self, builds: Sequence[Build]) -> tuple[Outcome, dict[str, VersionResult]]:
+    def commit(self, builds: Sequence[Build]) -> tuple[Outcome, dict[str, VersionResult]]:
         shared = self._site.project.settings.stamp == "shared"
-        candidates = [Candidate(build, shared=shared) for build in builds]
+        versions = [NewVersion(build, shared=shared) for build in builds]
         results: dict[str, VersionResult] = {}
 
-        def edit(draft: Draft) -> str | None:
-            earlier, accepted = draft.manifest, {}
-            for candidate in candidates:
-                name = candidate.entry.name
-                if reason := self._obstacle(draft, candidate.entry):
-                    results[name] = result_of(candidate.build, "skipped", reason=reason)
+        def edit(contents: SiteContents) -> str | None:
+            earlier, accepted = contents.manifest, {}
+            for version in versions:
+                name = version.entry.name
+                if reason := self._obstacle(contents, version.entry):
+                    results[name] = result_of(version.build, "skipped", reason=reason)
                 else:
-                    self._enter(draft, candidate.entry)
-                    accepted[name] = candidate
+                    self._enter(contents, version.entry)
+                    accepted[name] = version
             if not accepted:
                 return None
-            draft.follow_releases()
-            _choose_title(draft, accepted)
-            stable = draft.manifest.stable
+            contents.follow_releases()
+            _choose_title(contents, accepted)
+            stable = contents.manifest.stable
             if stable and stable.name in accepted:
                 stable_pages = frozenset(accepted[stable.name].digests)
             else:
-                stable_pages = frozenset(draft.files(stable.name) if stable else ())
-            for name, candidate in accepted.items():
-                label = draft.label(candidate.entry, stable_pages)
-                changes = candidate.place(draft, earlier.get(name), label, force=self._placement.force)
+                stable_pages = frozenset(contents.files(stable.name) if stable else ())
+            for name, version in accepted.items():
+                label = contents.label(version.entry, stable_pages)
+                changes = version.place(contents, earlier.get(name), label, force=self._placement.force)
                 results[name] = replace(
-                    result_of(candidate.build, "published" if changes else "unchanged"),
-                    pages=sum(map(may_be_page, candidate.digests)),
+                    result_of(version.build, "published" if changes else "unchanged"),
+                    pages=sum(map(may_be_page, version.digests)),
                     changes=changes or PageChanges(),
                 )
             return _message([(accepted[name].entry, results[name]) for name in accepted], earlier.get)
 
         return self._site.change(edit), results
 
-    def _obstacle(self, draft: Draft, entry: Entry) -> str | None:
+    def _obstacle(self, contents: SiteContents, entry: Entry) -> str | None:
         """Why the version is left as it is, where that is no fault."""
         name, force = entry.name, self._placement.force
         check_name(name)
-        present = draft.manifest.get(name)
+        present = contents.manifest.get(name)
         if self._expected is not None:
             unmoved = present and present.commit == self._expected[name]
             return None if unmoved else "it was replaced or deleted meanwhile"
-        if name in draft.manifest.aliases:
+        if name in contents.manifest.aliases:
             raise UsageError(
                 "name-taken",
-                f"{name} is an alias of {draft.manifest.aliases[name]}, so it cannot name a version.",
+                f"{name} is an alias of {contents.manifest.aliases[name]}, so it cannot name a version.",
                 f"Choose another --name, or use --alias {name} to move the alias.",
             )
-        draft.check_claim(name, force)
+        contents.check_claim(name, force)
         if force:
             return None
         if present and present.kind == "release" != entry.kind and not self._placement.name:
@@ -135,13 +135,13 @@ class Landing:
             )
         return self._ages.why_older(entry, present)
 
-    def _enter(self, draft: Draft, entry: Entry) -> None:
-        present = draft.manifest.get(entry.name)
+    def _enter(self, contents: SiteContents, entry: Entry) -> None:
+        present = contents.manifest.get(entry.name)
         if present:
             entry = replace(entry, aliases=present.aliases, properties=present.properties)
-        draft.manifest = draft.manifest.with_entry(entry)
+        contents.manifest = contents.manifest.with_entry(entry)
         for alias in self._placement.aliases:
-            draft.point(alias, entry.name, force=self._placement.force)
+            contents.point(alias, entry.name, force=self._placement.force)
 
 
 def _is_rival_tag(entry: Entry, present: Entry) -> bool:
@@ -157,12 +157,12 @@ def result_of(build: Build, status: Status, reason: str = "") -> VersionResult:
     )
 
 
-def _choose_title(draft: Draft, accepted: Mapping[str, Candidate]) -> None:
+def _choose_title(contents: SiteContents, accepted: Mapping[str, NewVersion]) -> None:
     """The site is named by its first version in the readers' order, so an old name does not come back."""
-    for index, entry in enumerate(draft.manifest.versions):
+    for index, entry in enumerate(contents.manifest.versions):
         leads = index == 0 and entry.kind != "preview"
-        if entry.name in accepted and (leads or not draft.manifest.title):
-            draft.manifest = replace(draft.manifest, title=accepted[entry.name].build.rendered.title)
+        if entry.name in accepted and (leads or not contents.manifest.title):
+            contents.manifest = replace(contents.manifest, title=accepted[entry.name].build.rendered.title)
 
 
 def _message(placed: list[tuple[Entry, VersionResult]], earlier: Callable[[str], Entry | None]) -> str:

@@ -1,0 +1,1 @@
+"""Reads the published site, and changes it inside one commit."""
