@@ -1,6 +1,5 @@
 """Reads and validates `docbuild.toml` or `[tool.docbuild]` into one frozen object."""
 
-import codecs
 import dataclasses
 import difflib
 import re
@@ -18,6 +17,7 @@ from packaging.version import InvalidVersion, Version
 
 from docbuild.errors import UsageError
 from docbuild.progress import log
+from docbuild.text import decode
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 MAX_BYTES = 1 << 20
@@ -99,18 +99,6 @@ def parse(table: object, origin: str) -> Settings:
     check = _read(values.pop("check", {}), _CHECK_KEYS, f"`check` of {origin}")
     overrides = tuple(_override(item, f"`overrides` of {origin}") for item in values.pop("overrides", ()))
     return Settings(**values, **{f"check_{key}": value for key, value in check.items()}, overrides=overrides)
-
-
-def decode(data: bytes) -> str:
-    """Text as editors and shells save it: with or without a byte-order mark, any line ending."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _text_of(path: Path) -> str:

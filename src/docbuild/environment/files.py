@@ -8,7 +8,7 @@ from typing import Any
 
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
-from docbuild.settings import decode
+from docbuild.text import decode
 
 MAX_BYTES = 16 << 20
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from docbuild.records import Checkout
-from docbuild.settings import decode
+from docbuild.text import decode
 
 _NAMES = ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme")
 _HTML = r"""(?:src|href|srcset)=["'](?P<html>[^"'\n]+)["']"""

@@ -15,8 +15,8 @@ from docbuild.paths import walk
 from docbuild.progress import log
 from docbuild.records import Checkout, Workspace
 from docbuild.render.readme import FrontPage, heading
-from docbuild.settings import decode
 from docbuild.templating import TEMPLATES
+from docbuild.text import decode
 
 #: A module with more public names than this, or more characters in their docstrings, gets a page for each.
 MOST_NAMES = 20

@@ -16,7 +16,7 @@ from docbuild.progress import log
 from docbuild.records import Rendered, Workspace
 from docbuild.render.starter import origins
 from docbuild.review import pages
-from docbuild.settings import decode
+from docbuild.text import decode
 
 _INCLUDE = re.compile(r"^[ \t]*(?:\.\. (?:md)?include::|(?:`{3,}|:{3,})\{include\})[ \t]+(\S+)", re.MULTILINE)
 _THEME_FILES = (".html", ".css", ".py", ".js", ".jinja", ".css_t", ".conf", ".toml")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docbuild.errors import DocbuildError
-from docbuild.settings import decode
+from docbuild.text import decode
 
 BASELINE = "docbuild-baseline.json"
 FORMAT = 1

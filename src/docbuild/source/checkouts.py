@@ -12,9 +12,10 @@ from pathlib import Path
 from docbuild import cache
 from docbuild.git import Git
 from docbuild.records import Checkout, Project, Revision
-from docbuild.settings import Settings, decode
+from docbuild.settings import Settings
 from docbuild.source import history, layout, revisions, uncommitted
 from docbuild.source.mirror import Mirror
+from docbuild.text import decode
 
 _READS_HISTORY = re.compile(
     r"setuptools.scm|use_scm_version|(hatch|flit).(vcs|scm)|versioneer|versioningit|dunamai|\bpbr\b|miniver"
