@@ -1,9 +1,13 @@
-"""Names the files of a built site: by their path from its folder, and by their address."""
+"""Names the files of a built site, and tells its pages from the rest."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
+
+_ASSET_FOLDERS = frozenset({"_static", "_sources", "_downloads", "_images"})
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:")
 
 
 def walk(root: Path, folder: str = "") -> Iterator[str]:
@@ -15,6 +19,20 @@ def walk(root: Path, folder: str = "") -> Iterator[str]:
                     yield from walk(root, f"{folder}{entry.name}/")
                 elif entry.is_file():
                     yield folder + entry.name
+
+
+def is_html(path: str) -> bool:
+    return path.endswith((".html", ".htm"))
+
+
+def is_page(path: str) -> bool:
+    """Whether a file of this name is a page, and not something that pages use or offer."""
+    return is_html(path) and _ASSET_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def is_external(link: str) -> bool:
+    """Whether an address in a page names a scheme or a host."""
+    return link.startswith("//") or bool(_SCHEME.match(link))
 
 
 def address(path: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from docbuild import source, stamp
 from docbuild.errors import DocbuildError, UsageError
+from docbuild.paths import is_page
 from docbuild.pipeline.building.build import build
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import stage
@@ -65,7 +66,7 @@ def build_html(
         if folder:
             _write(folder, names, stamp.stamped(built.rendered, label))
     rendered = built.rendered
-    pages = sum(name.endswith(".html") and not name.startswith(("_static/", "_downloads/")) for name in names)
+    pages = sum(map(is_page, names))
     return Html(rendered.stamp, revision.commit, folder, bundle, pages, rendered.warnings, rendered.rebuilt)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from docbuild import stamp
+from docbuild.paths import is_page
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.managed import RESTAMP_TRAILER, Managed, apply, listed
 from docbuild.pipeline.editing.published import working_on
@@ -11,7 +12,6 @@ from docbuild.pipeline.options import LOCALLY, ChangeOptions, several
 from docbuild.progress import stage
 from docbuild.records import Project
 from docbuild.site.manifest import Entry
-from docbuild.stamp.page import may_be_page
 
 
 def restamp(project: Project, names: Sequence[str] | None = None, *, how: ChangeOptions = LOCALLY) -> Managed:
@@ -42,7 +42,7 @@ def restamp(project: Project, names: Sequence[str] | None = None, *, how: Change
 def _restamp(contents: SiteContents, entry: Entry, stable_pages: frozenset[str]) -> bool:
     stage(f"Restamping {entry.name}")
     files, label, growth = contents.files(entry.name), contents.label(entry, stable_pages), 0
-    pages = {path: node for path, node in files.items() if node.is_file and may_be_page(path)}
+    pages = {path: node for path, node in files.items() if node.is_file and is_page(path)}
     contents.objects.download(node.oid for node in pages.values())
 
     def changed() -> Iterator[tuple[str, bytes]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from docbuild.paths import is_external
 from docbuild.records import Checkout
 from docbuild.text import decode
 
@@ -73,7 +74,7 @@ class FrontPage:
 
     def _relink(self, match: re.Match[str], source: Path, page: str, markdown: bool) -> str:
         group = match.lastgroup
-        if group in (None, "fence") or re.match(r"[a-zA-Z][\w+.-]*:|//|#", match[group]):
+        if group in (None, "fence") or is_external(match[group]) or match[group].startswith("#"):
             return match[0]
         address = urlsplit(match[group])
         root = self.checkout.root.resolve()

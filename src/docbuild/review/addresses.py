@@ -7,11 +7,11 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from docbuild.paths import is_external
 from docbuild.review import pages
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
 
-_ELSEWHERE = re.compile(r"[a-zA-Z][\w+.-]*:|/")
 _LOADERS = "script, img, iframe, source, video, audio, track, embed, object, input, link"
 _LOADED_LINKS = {"stylesheet", "icon", "preload", "modulepreload", "manifest", "apple-touch-icon"}
 _IN_STYLE = re.compile(r"""(?:url\(\s*["']?|@import\s+["'])([^"')\s]+)""", re.IGNORECASE)
@@ -56,7 +56,11 @@ def _targets(nodes: list[LexborNode]) -> set[str]:
         for node in nodes
         if node.tag != "use" and not (node.tag == "a" and node.css_first(".problematic"))
     )
-    return {address for address in addresses if address and not _ELSEWHERE.match(address)}
+    return {address for address in addresses if address and _is_relative(address)}
+
+
+def _is_relative(address: str) -> bool:
+    return not (is_external(address) or address.startswith("/"))
 
 
 def _dead_end(checked: CheckedDocs, anchors: dict[str, set[str]], page: str, address: str) -> str | None:
@@ -83,7 +87,7 @@ def insecure(checked: CheckedDocs) -> Iterator[Finding]:
     loaded: dict[str, set[str]] = {}
     for page in checked.pages:
         for address in _loaded(pages.parse(checked.read(page))):
-            if _INSECURE.match(address) or not _ELSEWHERE.match(address):
+            if _INSECURE.match(address) or _is_relative(address):
                 loaded.setdefault(address if _INSECURE.match(address) else _join(page, address), set()).add(
                     page
                 )

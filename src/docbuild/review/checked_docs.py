@@ -11,7 +11,7 @@ from typing import Any
 
 from docbuild import render
 from docbuild.errors import DocbuildError
-from docbuild.paths import walk
+from docbuild.paths import is_html, walk
 from docbuild.progress import log
 from docbuild.records import Rendered, Workspace
 from docbuild.render.starter import origins
@@ -39,7 +39,7 @@ class CheckedDocs:
 
     @cached_property
     def pages(self) -> list[str]:
-        return sorted(path for path in self.files if path.endswith(".html"))
+        return sorted(filter(is_html, self.files))
 
     def read(self, page: str) -> bytes:
         return (self.rendered.folder / page).read_bytes()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from docbuild.paths import is_page
+
 OVERLOAD = "  or  "  #: Between the signatures of one object.
 
 # From the narrowest container that a theme has to the widest.
@@ -25,9 +27,7 @@ _FURNITURE = (
     ".sphx-glr-timing, .prev-next-area, .pytorch-call-to-action-links, .date-info-last-verified, "
     "[class^=docbuild-], [id^=docbuild-]"
 )
-_GENERATED = re.compile(
-    r"(_modules|_static|_downloads|_sources|_docbuild)/|(genindex(-.*)?|search|\w+-modindex)(/index)?\.html$"
-)
+_GENERATED = re.compile(r"(_modules|_docbuild)/|(genindex(-.*)?|search|\w+-modindex)(/index)?\.html$")
 _OLD_KINDS = {"class", "exception", "function", "method", "classmethod", "staticmethod", "attribute", "data"}
 
 
@@ -45,7 +45,7 @@ class ApiObject:
 
 def is_written(path: str) -> bool:
     """Whether a file is a page that someone wrote, and not an index, a source listing or an asset."""
-    return path.endswith(".html") and not _GENERATED.match(path)
+    return is_page(path) and not _GENERATED.match(path)
 
 
 def parse(data: bytes) -> LexborHTMLParser:

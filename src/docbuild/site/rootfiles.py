@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from docbuild.paths import address
+from docbuild.paths import address, is_page
 from docbuild.site.manifest import Entry, Manifest
 from docbuild.site.names import ASSETS, STABLE
 from docbuild.site.templates import SiteTemplates
@@ -15,7 +15,6 @@ from docbuild.site.templates import SiteTemplates
 _PAGES = ("index.html", "404.html", "versions.html", "sitemap.xml", "llms.txt")
 _ASSETS = ("docbuild.js", "docbuild.css")
 _UNLISTED_PAGES = frozenset({"404.html", "search.html", "search/index.html"})
-_UNLISTED_FOLDERS = ("_static/", "_sources/", "_downloads/", "_images/", "_modules/")
 _SITEMAP_LIMIT = 49_999  # A sitemap holds 50,000 addresses, and one is the list of versions.
 
 
@@ -106,7 +105,7 @@ def _for_pydata(entry: Entry, manifest: Manifest) -> dict[str, Any]:
 
 def _is_listed(path: str) -> bool:
     """Whether a file is a page worth a search engine's visit: not an asset, nor highlighted source."""
-    return path.endswith(".html") and path not in _UNLISTED_PAGES and not path.startswith(_UNLISTED_FOLDERS)
+    return is_page(path) and path not in _UNLISTED_PAGES and not path.startswith("_modules/")
 
 
 def _json(value: object) -> bytes:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from docbuild.paths import address
+from docbuild.paths import address, is_page
 from docbuild.records import Label
 from docbuild.stamp import marks
 from docbuild.stamp.marks import Edit
@@ -15,7 +15,6 @@ OWN_STYLESHEET = "_static/docbuild-stamp.css"
 #: Where a branch's exact values are, with `stamp = "shared"`.
 VALUES_FILE = "_static/docbuild-stamp.json"
 
-_ASSET_FOLDERS = frozenset({"_static", "_sources", "_downloads", "_images"})
 _SPHINX_SIGNS = (b"_static/pygments.css", b"_static/documentation_options.js", b"_static/doctools.js")
 _SHARED = b' data-docbuild-value="stamp"'
 # pydata's own script would list the versions at the address in conf.py, and add a second banner.
@@ -30,14 +29,9 @@ def is_shared(label: Label) -> bool:
     return label.shared and label.name is not None and label.kind != "release"
 
 
-def may_be_page(path: str) -> bool:
-    """Whether a file of this name could be a page, and not something that pages use or offer."""
-    return path.endswith((".html", ".htm")) and _ASSET_FOLDERS.isdisjoint(path.split("/")[:-1])
-
-
 def restamp(path: str, data: bytes, label: Label) -> bytes:
     """A published file under today's label. `path` is from its version's folder."""
-    if not may_be_page(path):
+    if not is_page(path):
         return data
     bare = marks.unstamp(data)
     # Only a build writes the file of values, so a page that was stamped inline stays so.

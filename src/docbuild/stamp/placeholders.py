@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from docbuild.paths import is_html, is_page
 from docbuild.records import Label, Placeholder
 from docbuild.stamp.markup import context, escape
-from docbuild.stamp.page import is_shared, may_be_page
+from docbuild.stamp.page import is_shared
 
 _ORDINARY = re.compile(r"[^\x00-\x1f\"'<>&\\`$]*")
 _INVENTORY = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
@@ -48,14 +49,14 @@ class Filler:
         """A rendered file with its values."""
         if path.endswith(".inv") and (header := _INVENTORY.match(data)):
             return self.fill("", header[0]) + self._fill_compressed(data[header.end() :])
-        if b"\0" in data[:8000] and not may_be_page(path):
+        if b"\0" in data[:8000] and not is_page(path):
             return data
         has_commit = self._commit_start in data
         for value in self._values:
             if not has_commit and value.token.startswith(self._commit_start):
                 continue
-            if path.endswith((".html", ".htm")) and (value.key or not value.ordinary):
-                data = _fill_html(data, value, elements=may_be_page(path))
+            if is_html(path) and (value.key or not value.ordinary):
+                data = _fill_html(data, value, elements=is_page(path))
             else:
                 data = data.replace(value.token, _spell(path, value))
         return data

@@ -6,9 +6,9 @@ import zlib
 from collections.abc import Iterator
 from functools import cached_property
 
-from docbuild.paths import walk
+from docbuild.paths import is_page, walk
 from docbuild.records import Label, Rendered
-from docbuild.stamp.page import OWN_STYLESHEET, VALUES_FILE, is_shared, label_page, may_be_page
+from docbuild.stamp.page import OWN_STYLESHEET, VALUES_FILE, is_shared, label_page
 from docbuild.stamp.placeholders import Filler
 from docbuild.templating import TEMPLATES
 
@@ -51,7 +51,7 @@ class Stamper:
         if path in self.added:
             return self.added[path]
         data = self._filler.fill(path, self._raw(path))
-        if not may_be_page(path):
+        if not is_page(path):
             return data
         for old, new in self._checksums:
             data = data.replace(old, new)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from docbuild.errors import DocbuildError, UsageError
-from docbuild.paths import walk
+from docbuild.paths import is_html, walk
 from docbuild.records import Build, Kind, Placeholder, Rendered, Revision
 from docbuild.site import documents, limits, storage
 from docbuild.site.documents import choice, field, text_table
@@ -113,7 +113,7 @@ def _unpack(path: Path, folder: Path) -> Build:
         record = documents.load(archive.read(_RECORD), _MAX_RECORD_BYTES)
         build = _build(record, folder)
         files = [member for member in members if member.filename != _RECORD and not member.is_dir()]
-        if not any(member.filename.endswith(".html") for member in files):
+        if not any(is_html(member.filename) for member in files):
             raise ValueError("it has no pages")
         # A zip file's list of members has no checksum of its own.
         if len(files) < field(record, "files", int):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from docbuild.errors import DocbuildError, UsageError
+from docbuild.paths import is_page
 from docbuild.publish.objects import Node
 from docbuild.publish.tree import Tree
 from docbuild.records import Label, Project
@@ -14,7 +15,6 @@ from docbuild.site import foreign, storage
 from docbuild.site.manifest import Entry, Manifest
 from docbuild.site.names import ASSETS, MANIFEST, STABLE, version_paths
 from docbuild.site.rootfiles import redirect_page, root_files
-from docbuild.stamp.page import may_be_page
 
 _JEKYLL = frozenset({"_config.yml", "_config.yaml", "_config.toml", "_layouts", "_posts", "index.md"})
 
@@ -193,7 +193,7 @@ class SiteContents:
         files = self.files(name)
 
         def pages() -> Iterator[tuple[str, bytes]]:
-            for path in filter(may_be_page, files):
+            for path in filter(is_page, files):
                 yield path, redirect_page(path, name, self.manifest.url, self.templates)
 
         stored = {node.oid for node in self.files(alias).values()}

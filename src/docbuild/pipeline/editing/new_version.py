@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from docbuild import cache, stamp
-from docbuild.paths import walk
+from docbuild.paths import is_page, walk
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.progress import stage
 from docbuild.publish.objects import Node
@@ -15,7 +15,6 @@ from docbuild.records import Build, Label, Revision
 from docbuild.site import limits, storage
 from docbuild.site.manifest import Entry
 from docbuild.site.names import digests_path, packages_path
-from docbuild.stamp.page import may_be_page
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class NewVersion:
         if entry.kind == "release" or entry.shared:
             contents.put(digests_path(name), None)
         else:
-            pages = {path: digest for path, digest in self.digests.items() if may_be_page(path)}
+            pages = {path: digest for path, digest in self.digests.items() if is_page(path)}
             contents.write(digests_path(name), storage.dump_digests(pages))
         return changes
 
@@ -118,7 +117,7 @@ class NewVersion:
     def _changes(self, contents: SiteContents, folder: Node | None) -> PageChanges:
         name, read = self.entry.name, contents.objects.read
         old, new = (
-            {path: node.oid for path, node in files.items() if may_be_page(path) and node.is_file}
+            {path: node.oid for path, node in files.items() if is_page(path) and node.is_file}
             for files in (contents.files(name), contents.objects.files(folder))
         )
         changed = [path for path in new if path in old and old[path] != new[path]]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from docbuild.errors import DocbuildError, UsageError
+from docbuild.paths import is_page
 from docbuild.pipeline.editing.age import Ages
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.new_version import NewVersion, PageChanges, entry_for
@@ -15,7 +16,6 @@ from docbuild.records import Build, BuildWarning, Revision
 from docbuild.site.manifest import Entry
 from docbuild.site.names import check_name
 from docbuild.site.rootfiles import root_files
-from docbuild.stamp.page import may_be_page
 
 #: "built" is a version that was held back because another one failed.
 Status = Literal["published", "unchanged", "skipped", "failed", "built"]
@@ -97,7 +97,7 @@ class Placer:
                 changes = version.place(contents, earlier.get(name), label, force=self._placement.force)
                 results[name] = replace(
                     result_of(version.build, "published" if changes else "unchanged"),
-                    pages=sum(map(may_be_page, version.digests)),
+                    pages=sum(map(is_page, version.digests)),
                     changes=changes or PageChanges(),
                 )
             return _message([(accepted[name].entry, results[name]) for name in accepted], earlier.get)
