@@ -21,8 +21,9 @@ TEXT = "café = “5 €”\n\nend\n"
     ],
 )
 @pytest.mark.parametrize("text", [TEXT, "é", ""])
-def test_encodings_and_line_endings(text, mark, encoding, ending):
+def test_encodings_and_line_endings(text, mark, encoding, ending, caplog):
     assert decode(mark + text.replace("\n", ending).encode(encoding)) == text
+    assert caplog.messages == []
 
 
 def test_what_a_file_says_of_its_encoding_is_only_text():
