@@ -87,14 +87,15 @@ class Repo:
         self.git("push", "-q", "--tags", "origin", "refs/heads/*:refs/heads/*")
         return Repo(remote)
 
-    def docbuild(self, *args, status=0, env=None, cwd="."):
-        """Run the command and check its exit status."""
+    def docbuild(self, *args, status=0, env=None, cwd=".", cache_fails=False):
+        """Run the command and check its exit status, and that no plain build has covered for the cache."""
         command = [*DOCBUILD, *map(str, args)]
         done = subprocess.run(
             command, cwd=self.root / cwd, env=os.environ | (env or {}), capture_output=True, text=True
         )
         assert done.returncode == status, done.stdout + done.stderr
         assert "docbuild crashed" not in done.stderr
+        assert ("page cache failed" in done.stderr) == cache_fails, done.stderr
         return done
 
     def json(self, *args, **options):

@@ -1,4 +1,4 @@
-"""Renders a working tree over and over, as a live preview does, beside a clean build of it."""
+"""Renders a working tree over and over, as a live preview does, beside a plain build of it."""
 
 import functools
 import itertools
@@ -17,7 +17,9 @@ from docbuild.pipeline.building.build import output_folder, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
 from docbuild.records import Label
-from docbuild.render import Renderer
+from docbuild.render import Mode, Renderer
+
+ALL, SOME = object(), object()  # every page; pages that the caller checks for itself
 
 
 def files(rendered):
@@ -25,7 +27,7 @@ def files(rendered):
 
 
 @contextmanager
-def renders(repo, *, clean=False, jobs=1, venv=sys.prefix, on_page=lambda *_: None):
+def renders(repo, *, mode=Mode.EDITED_FIRST, jobs=1, venv=sys.prefix):
     """Yields a function that renders the working tree as it is then."""
     project = open_project(repo.root)
     options = BuildOptions(venv=venv and Path(venv))
@@ -38,22 +40,26 @@ def renders(repo, *, clean=False, jobs=1, venv=sys.prefix, on_page=lambda *_: No
 
         def render():
             renderer.workspace = replace(ready, checkout=source.refresh(project, renderer.workspace.checkout))
-            return renderer.render(folder / str(next(numbers)), clean=clean, on_page=on_page)
+            return renderer.render(folder / str(next(numbers)), mode)
 
         yield render
 
 
 @contextmanager
 def checked(repo, cache, **options):
-    """Like `renders`, and each result must equal a clean build's, made in another folder."""
+    """Like `renders`, and each result must equal that of a build without the cache, in another folder.
+
+    The function takes the pages that must be rendered and no others, by their names without `.html`.
+    """
     with (
         mock.patch.dict(os.environ, DOCBUILD_CACHE_DIR=str(cache)),
         renders(repo, **options) as cached,
-        renders(repo, **options | {"clean": True, "jobs": 1}) as clean,
+        renders(repo, **options | {"mode": Mode.PLAIN, "jobs": 1}) as plain,
     ):
 
-        def render():
-            ours, theirs = cached(), clean()
+        def render(expected):
+            ours, theirs = cached(), plain()
+            assert "the page cache failed" not in ours.rebuilt.values()
             assert ours.warnings == theirs.warnings
             ours_files, their_files = files(ours), files(theirs)
             assert sorted(ours_files) == sorted(their_files)
@@ -62,6 +68,10 @@ def checked(repo, cache, **options):
                     name,
                     set(data.split(b"\n")) ^ set(their_files[name].split(b"\n")),
                 )
+            if expected is ALL:
+                assert ours.rebuilt.keys() >= ours.sources.keys(), ours.rebuilt
+            elif expected is not SOME:
+                assert sorted(ours.rebuilt) == sorted(f"{name}.html" for name in expected), ours.rebuilt
             return ours
 
         yield render

@@ -1,5 +1,6 @@
 """A library that uses each way in which one page can depend on something else, and edits to it."""
 
+from render.rendering import ALL
 from support import LIBRARY
 
 FILES = {
@@ -165,67 +166,51 @@ FILES = {
     "docs/data.csv": "a,b\n",
 }
 
-STUB = "generated/shapes.{}.html".format
-SOURCE = "_modules/shapes/{}.html".format
-EVERY = None
+CORE, AREA, VOLUME = "_modules/shapes/core", "generated/shapes.area", "generated/shapes.volume"
 
-# name: (file, old text, new text, the pages that it may cost). No old text means the whole file.
+# name: (file, old text, new text, the pages that it costs after the edits above it).
+# No old text means the whole file.
 EDITS = {
-    "unread file": ("NOTES.txt", "Nothing", "No one", set()),
-    "prose": ("docs/guide.rst", "Plain words", "Other words", {"guide.html"}),
-    "function body": ("shapes/core.py", "4 * width", "width * 4", {SOURCE("core"), "guide.html"}),
-    "code that a directive runs": (
+    "unread file": ("NOTES.txt", "Nothing", "No one", []),
+    "prose": ("docs/guide.rst", "Plain words", "Other words", ["guide"]),
+    "function body": ("shapes/core.py", "4 * width", "width * 4", [CORE]),
+    "code that a directive runs": ("shapes/core.py", "width * width", "width + width", [CORE, "guide"]),
+    "docstring": ("shapes/core.py", "the perimeter", "the rim", [CORE, "api"]),
+    "summary line": ("shapes/core.py", "Return the area", "Give the area", [CORE, "api", AREA, "summary"]),
+    "assigned docstring": ("shapes/_docs.py", "the volume", "the bulk", [VOLUME, "summary"]),
+    "inherited docstring": ("shapes/base.py", "in ink", "in chalk", ["api"]),
+    "imported default": ("shapes/base.py", "metre", "inch", ["api", AREA]),
+    "imported alias": ("shapes/base.py", "= int", "= float", ["api", AREA]),
+    "data comment": ("shapes/core.py", "most corners", "corner limit", [CORE, "api"]),
+    "attribute comment": ("shapes/core.py", "How long", "How wide", [CORE, "api"]),
+    "removed function": (
         "shapes/core.py",
-        "width * width",
-        "width + width",
-        {SOURCE("core"), "guide.html"},
+        "def perimeter",
+        "def _perimeter",
+        [CORE, "api", AREA, "genindex", "index", "news"],
     ),
-    "docstring": ("shapes/core.py", "the perimeter", "the rim", {"api.html", SOURCE("core"), "guide.html"}),
-    "summary line": ("shapes/core.py", "Return the area", "Give the area", EVERY),
-    "assigned docstring": (
-        "shapes/_docs.py",
-        "the volume",
-        "the bulk",
-        {STUB("volume"), "summary.html", "guide.html"},
-    ),
-    "inherited docstring": ("shapes/base.py", "in ink", "in chalk", {"api.html", "guide.html"}),
-    "imported default": (
-        "shapes/base.py",
-        "metre",
-        "inch",
-        {"api.html", STUB("area"), "summary.html", "guide.html"},
-    ),
-    "imported alias": ("shapes/base.py", "= int", "= float", EVERY),
-    "data comment": ("shapes/core.py", "most corners", "corner limit", EVERY),
-    "attribute comment": ("shapes/core.py", "How long", "How wide", EVERY),
-    "removed function": ("shapes/core.py", "def perimeter", "def _perimeter", EVERY),
-    "page title": ("docs/guide.rst", "Guide", "Howto", EVERY),
-    "section title": (
-        "docs/guide.rst",
-        "Starting out",
-        "First steps",
-        {"guide.html", "news.html", "index.html"},
-    ),
-    "toctree order": ("docs/index.rst", "guide\n   api", "api\n   guide", EVERY),
-    "removed stub": ("docs/summary.rst", "shapes.volume", "shapes.Square", EVERY),
-    "new page": ("docs/more/two.rst", None, "Two\n===\n\n.. _nowhere:\n\nHere\n----\n", EVERY),
-    "duplicate label": ("docs/extra.rst", "Extra\n", ".. _start:\n\nExtra\n", EVERY),
+    "page title": ("docs/guide.rst", "Guide", "Howto", ALL),
+    "section title": ("docs/guide.rst", "Starting out", "First steps", ["guide", "index", "news"]),
+    "toctree order": ("docs/index.rst", "guide\n   api", "api\n   guide", ALL),
+    "removed stub": ("docs/summary.rst", "shapes.volume", "shapes.Square", ALL),
+    "new page": ("docs/more/two.rst", None, "Two\n===\n\n.. _nowhere:\n\nHere\n----\n", ALL),
+    "duplicate label": ("docs/extra.rst", "Extra\n", ".. _start:\n\nExtra\n", ["extra"]),
     "duplicate object": (
         "docs/more/one.rst",
         "Text with",
         ".. py:function:: shapes.core.area()\n\nText  with",
-        EVERY,
+        [CORE, "api", AREA, "genindex", "index", "more/one"],
     ),
-    "role that outlives its page": ("docs/api.rst", "Reference\n", ".. role:: red\n\nReference\n", EVERY),
-    "use of that role": ("docs/news.rst", "See :ref:", ":red:`See` :ref:", {"news.html"}),
-    "include": ("CHANGES.rst", "First", "Second", {"news.html"}),
-    "quoted code": ("shapes/solid.py", "**3", " ** 3", {"extra.html", SOURCE("solid"), "guide.html"}),
-    "image": ("docs/dot.svg", "small", "large", {"extra.html"}),
-    "download": ("docs/data.csv", "a,b", "c,d", {"extra.html"}),
-    "todo": ("docs/guide.rst", "Say more", "Say less", {"guide.html", "news.html"}),
-    "template": ("docs/_templates/layout.html", "Foot", "Toe", EVERY),
-    "style sheet": ("docs/_static/own.css", "black", "navy", EVERY),
-    "conf.py": ("docs/conf.py", '"Shapes"', '"Forms"', EVERY),
+    "role that outlives its page": ("docs/api.rst", "Reference\n", ".. role:: red\n\nReference\n", ["api"]),
+    "use of that role": ("docs/news.rst", "See :ref:", ":red:`See` :ref:", ["news"]),
+    "include": ("CHANGES.rst", "First", "Second", ["news"]),
+    "quoted code": ("shapes/solid.py", "**3", " ** 3", ["extra"]),
+    "image": ("docs/dot.svg", "small", "large", []),
+    "download": ("docs/data.csv", "a,b", "c,d", []),
+    "todo": ("docs/guide.rst", "Say more", "Say less", ["guide", "news"]),
+    "template": ("docs/_templates/layout.html", "Foot", "Toe", ALL),
+    "style sheet": ("docs/_static/own.css", "black", "navy", ALL),
+    "conf.py": ("docs/conf.py", '"Shapes"', '"Forms"', ALL),
 }
 
 

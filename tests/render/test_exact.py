@@ -1,20 +1,18 @@
-"""A cached build equals a clean one, and costs only what changed."""
+"""A cached build equals a plain one, and costs only what changed."""
 
 import random
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import docbuild
-from docbuild import stamp
+from docbuild.render import Mode
 from docbuild.templating import TEMPLATES
-from render.rendering import checked, files, renders, themed
-from render.sample import EDITS, EVERY, FILES, toggle
-from support import LIBRARY, VENV, Repo, read_tree
+from render.rendering import ALL, SOME, checked, files, renders, themed
+from render.sample import EDITS, FILES, toggle
+from support import LIBRARY, VENV, Repo
 
 
 @pytest.fixture
@@ -25,15 +23,10 @@ def repo(tmp_path):
 def test_each_edit_costs_what_it_changed(repo, tmp_path):
     repo.write({"NOTES.txt": "Nothing reads this, and the tree is dirty from the start.\n"})
     with checked(repo, tmp_path / "cache") as render:
-        assert set(render().rebuilt.values()) == {"nothing is cached"}
-        for name, (*_, allowed) in EDITS.items():
+        assert set(render(ALL).rebuilt.values()) == {"nothing is cached"}
+        for name, (*_, pages) in EDITS.items():
             toggle(repo, name)
-            rebuilt = render().rebuilt
-            assert allowed is EVERY or set(rebuilt) <= allowed, (name, rebuilt)
-            assert not any("across pages" in why or "failed" in why for why in rebuilt.values()), (
-                name,
-                rebuilt,
-            )
+            assert "across pages" not in str(render(pages).rebuilt), name
 
 
 @pytest.mark.parametrize(("seed", "sphinx", "theme"), [(1, "7.0", "furo"), (2, "8.2", "pydata_sphinx_theme")])
@@ -43,40 +36,18 @@ def test_random_edits_equal_a_clean_build(repo, tmp_path, seed, sphinx, theme):
     repo.write(
         {f"docs/more/filler{number}.rst": f"Filler {number}\n=========\n" for number in range(4 * seed)}
     )
-    with checked(repo, tmp_path / "cache", jobs=seed, venv=themed(tmp_path, sphinx), on_page=None) as render:
+    with checked(
+        repo, tmp_path / "cache", jobs=seed, venv=themed(tmp_path, sphinx), mode=Mode.INCREMENTAL
+    ) as render:
         for _ in range(7):
             for name in chance.sample(sorted(EDITS.keys() - {"conf.py"}), chance.randint(1, 5)):
                 toggle(repo, name)
             if chance.random() < 0.3:
                 repo.commit()
-            assert render().sources["api.html"] == "docs/api.rst"
-
-
-def test_pages_are_those_of_sphinx_itself(repo, tmp_path):
-    # Sphinx's own list of to-dos would show the path of the checkout.
-    repo.write({"docs/news.rst": FILES["docs/news.rst"].replace(".. todolist::", "")})
-    repo.commit(
-        {f"docs/more/filler{number}.rst": f"Filler {number}\n=========\n" for number in range(8)}, tag="v1.0"
-    )
-    repo.docbuild("html", "v1.0", "--jobs", 2, *VENV)
-    ours = read_tree(repo.root / "_build/html")
-    command = [
-        sys.executable,
-        "-m",
-        "sphinx",
-        "-q",
-        "-Drelease=1.0",
-        "-d",
-        tmp_path / "trees",
-        "docs",
-        tmp_path / "plain",
-    ]
-    epoch = {"SOURCE_DATE_EPOCH": repo.git("log", "-1", "--format=%ct"), "PYTHONHASHSEED": "0"}
-    subprocess.run(command, cwd=repo.root, env=epoch, check=True, capture_output=True)
-    theirs = read_tree(tmp_path / "plain")
-    assert set(theirs) - set(ours) == {".buildinfo"}
-    for name in set(theirs) - {".buildinfo", "_modules/shapes/core.html"}:
-        assert (stamp.unstamp(ours[name]) if name.endswith(".html") else ours[name]) == theirs[name], name
+            render(SOME)
+        # The cache is still as fine as it was. Prose that is in no title or label costs one page.
+        toggle(repo, "prose")
+        render(["guide"])
 
 
 def test_a_new_commit_costs_no_page(repo):
@@ -113,7 +84,7 @@ def test_a_commit_that_changes_nothing_read_needs_no_sphinx(repo, tmp_path, aske
     repo.commit({"docs/conf.py": FILES["docs/conf.py"] + conf}, date="2024-03-01T10:00:00Z")
     repo.docbuild("html", *VENV)
     repo.commit({"NOTES.txt": "Changed.\n"}, date="2024-03-09T10:00:00Z")
-    repo.docbuild("html", *VENV)
+    assert bool(repo.json("html", *VENV)["rebuilt"]) == (runs == 2)
     assert (tmp_path / "runs").read_text().count("run") == runs
     assert f"Shapes {shown} " in repo.page("index.html")
     assert "Foot 2024-03-09" in repo.page("index.html")
@@ -152,16 +123,16 @@ def test_the_cache_works_from_another_folder_and_damage_is_noticed(repo, tmp_pat
     shutil.rmtree(first)
     with checked(repo, second) as render:
         toggle(repo, "prose")
-        assert set(render().rebuilt) == {"guide.html"}
+        render(["guide"])
         toggle(repo, "template")  # writes every page from trees that were read in the first folder
-        assert "a template changed" in render().rebuilt.values()
+        assert "a template changed" in render(ALL).rebuilt.values()
         for path in second.glob("*/checkouts/*/pages/objects/*"):
             if b"Other words" in path.read_bytes():
                 path.write_bytes(path.read_bytes().replace(b"Other words", b"Wrong words"))
-        assert set(render().rebuilt.values()) == {"the cache was damaged"}
+        assert set(render(ALL).rebuilt.values()) == {"the cache was damaged"}
         for path in second.glob("*/checkouts/*/pages/index"):
             path.write_bytes(path.read_bytes()[:-9])
-        assert b"Other words" in files(render())["guide.html"]
+        assert b"Other words" in files(render(ALL))["guide.html"]
 
 
 def test_a_new_branch_starts_from_the_pages_of_another(repo, tmp_path):
@@ -171,6 +142,7 @@ def test_a_new_branch_starts_from_the_pages_of_another(repo, tmp_path):
     toggle(repo, "prose")
     repo.commit()
     assert set(repo.json("html", "topic", *VENV, env=cache)["rebuilt"]) == {"guide.html"}
+    assert "Other words" in repo.page("guide.html")
 
 
 def test_a_change_anywhere_in_the_guest_sets_the_cache_aside(repo, tmp_path):

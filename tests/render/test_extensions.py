@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from render.rendering import checked, files
+from render.rendering import ALL, checked, files
 from support import LIBRARY, Repo
 
 NUMBERED = """
@@ -54,11 +54,12 @@ def test_a_directive_that_counts_across_pages(tmp_path, keeper):
     repo = library(tmp_path, NUMBERED.format(KEEPERS[keeper]))
     edit(repo, "docs/c.rst", "Text.", ".. number::")
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "docs/a.rst", "Text.", ".. number::")
-        assert b"Number 2" in files(render())["c.html"]
+        # A table's entries are followed one by one. Any other state ties all pages together.
+        assert b"Number 2" in files(render(["a", "c"] if "table" in keeper else ALL))["c.html"]
         repo.write({"README.rst": "No page shows this.\n"})
-        assert render().rebuilt == {}
+        render([])
 
 
 @pytest.mark.parametrize(
@@ -71,9 +72,9 @@ def test_a_directive_that_counts_across_pages(tmp_path, keeper):
 def test_a_hook_that_reads_the_library(tmp_path, hook):
     repo = library(tmp_path, f"import shapes\ndef setup(app):\n    {hook}\n")
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "src/shapes/__init__.py", "early", "later")
-        assert b"later" in files(render())["b.html"]
+        assert b"later" in files(render(ALL))["b.html"]
 
 
 def test_a_patch_of_sphinx_that_reads_the_library(tmp_path):
@@ -92,7 +93,7 @@ def test_a_patch_of_sphinx_that_reads_the_library(tmp_path):
     with checked(repo, tmp_path / "cache") as render:
         for old, new in (("pass", "return"), ("early", "later"), ("later", "last")):  # cold, then twice warm
             edit(repo, "src/shapes/__init__.py", old, new)
-            rendered = render()
+            rendered = render(ALL)
         assert b"last" in files(rendered)["b.html"]
 
 
@@ -117,9 +118,9 @@ def test_harmless_hooks_leave_the_cache_exact_to_the_page(tmp_path):
         """
     repo = library(tmp_path, conf)
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "src/shapes/__init__.py", "the area of", "the size of")
-        rendered = render()
+        rendered = render(["api"])
         assert rendered.rebuilt == {"api.html": "shapes.area changed"}
         assert files(rendered)["pages.txt"].startswith(b"a.html api.html b.html")
 
@@ -128,11 +129,11 @@ def test_a_module_that_sets_docstrings_when_a_page_imports_it(tmp_path):
     patch = {"src/shapes/patch.py": "import shapes\nshapes.area.__doc__ = 'Patched.'\n"}
     repo = library(tmp_path, "", **patch)
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "docs/a.rst", "Text.", ".. automodule:: shapes.patch")
-        assert b"Patched." in files(render())["api.html"]
+        assert b"Patched." in files(render(["a", "api", "genindex"]))["api.html"]
         edit(repo, "docs/a.rst", ".. automodule:: shapes.patch", "Text.")
-        assert b"Patched." not in files(render())["api.html"]
+        assert b"Patched." not in files(render(["a", "api", "genindex"]))["api.html"]
 
 
 def test_source_links_follow_lines_but_not_the_commit(tmp_path):
@@ -149,13 +150,12 @@ def test_source_links_follow_lines_but_not_the_commit(tmp_path):
         tmp_path, conf, **{"src/shapes/__init__.py": 'def _a():\n    pass\ndef area():\n    "Area."\n'}
     )
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         commit = repo.commit()
-        rendered = render()
-        assert rendered.rebuilt == {}
+        rendered = render([])
         assert f"{commit}#L3".encode() in files(rendered)["api.html"]
         edit(repo, "src/shapes/__init__.py", "    pass\n", "    pass\n    pass\n")
-        assert f"{commit}#L4".encode() in files(render())["api.html"]
+        assert f"{commit}#L4".encode() in files(render(["api"]))["api.html"]
 
 
 # Ways for a page to show the word in a file that Sphinx does not know it depends on.
@@ -191,9 +191,9 @@ def test_code_that_reads_a_file(tmp_path, reader):
     layout = '{% extends "!layout.html" %}{% block footer %}{{ tagline }}{% endblock %}'
     repo = library(tmp_path, conf, **{"words/word.txt": "early", "docs/_templates/layout.html": layout})
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "words/word.txt", "early", "later")
-        assert b"later" in files(render())["c.html"]
+        assert b"later" in files(render(ALL))["c.html"]
 
 
 def test_a_hook_that_asks_whether_a_file_exists(tmp_path):
@@ -206,9 +206,9 @@ def test_a_hook_that_asks_whether_a_file_exists(tmp_path):
         """
     repo = library(tmp_path, conf)
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         repo.write({"docs/flag": ""})
-        assert b"Found: True" in files(render())["b.html"]
+        assert b"Found: True" in files(render(ALL))["b.html"]
 
 
 def test_a_module_that_loads_its_members_on_demand(tmp_path):
@@ -224,6 +224,6 @@ def test_a_module_that_loads_its_members_on_demand(tmp_path):
     repo = library(tmp_path, "", **more)
     edit(repo, "docs/a.rst", "Text.", ".. automodule:: shapes.lazy\n   :members:")
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         edit(repo, "src/shapes/_solid.py", "pass", "'Six faces.'")
-        assert b"Six faces." in files(render())["a.html"]
+        assert b"Six faces." in files(render(["a", "genindex"]))["a.html"]

@@ -1,12 +1,16 @@
 """A fault in the page cache costs time, and never the build."""
 
+import json
 import re
+import shutil
 import textwrap
 from pathlib import Path
 
 import pytest
 
-from support import LIBRARY, VENV
+from docbuild.errors import DocbuildError
+from render.rendering import ALL, checked
+from support import LIBRARY, VENV, read_tree
 
 HOOKS = {
     "calls a partial": "lambda app, name, text: text.append(partial(str.replace, text.pop())('API', 'Ref'))",
@@ -44,16 +48,132 @@ def test_a_hook_with_a_partial_keeps_the_cache(repo, hook):
     assert "More." in repo.page("index.html")
 
 
-def test_a_fault_ends_in_a_plain_build_with_a_notice(repo):
+# A function of the cache to break at each stage of a build.
+FAULTS = {
+    "opening the store": ("cache.store", "Store.load_index"),
+    "installing the observer": ("sphinx_api.interpreter", "on_variable_read"),
+    "installing a patch": ("sphinx_api.read_phase", "on_files_added"),
+    "judging the extensions": ("cache.extensions", "Extensions._judge_listeners"),
+    "recording a page": ("cache.state", "BuildState.record"),
+    "a worker": ("cache.writing", "Writer._write_one"),
+    "saving": ("cache.store", "Store.save_index"),
+    "the audit hook": ("tracking.observer", "Observer._note_event"),
+}
+SABOTAGE = """
+    import importlib.machinery, os, sys
+
+    def broken(*args, **kwargs):
+        {action}
+
+    def exec_module(loader, module, usual=importlib.machinery.SourceFileLoader.exec_module):
+        usual(loader, module)
+        if module.__name__ == {module!r}:
+            {statement}
+
+    importlib.machinery.SourceFileLoader.exec_module = exec_module
+    """
+RAISE = "raise KeyError('sabotage')"
+
+
+def sabotage(repo, module, statement, action=RAISE):
+    """Have the build's Python run `statement` once it has imported `module`."""
+    folder = repo.root.parent / "sabotage"
+    folder.mkdir(exist_ok=True)
+    code = textwrap.dedent(SABOTAGE).format(module=module, statement=statement, action=action)
+    (folder / "sitecustomize.py").write_text(code)
+    repo.write({"docbuild.toml": f"env.PYTHONPATH = '{folder}'\nenv.PYTHONDONTWRITEBYTECODE = '1'\n"})
+    return folder / "sitecustomize.py"
+
+
+def built_plainly(repo):
+    """Build, check that the user is told and not blamed, and return the log."""
+    done = repo.docbuild("html", "--strict", "--json", "--jobs", 2, *VENV, cache_fails=True)
+    assert set(json.loads(done.stdout)["rebuilt"].values()) == {"the page cache failed"}
+    assert "Traceback" not in done.stderr
+    return Path(re.search(r"page cache failed.* with (\S+)\.$", done.stderr, re.MULTILINE)[1]).read_text()
+
+
+@pytest.fixture
+def repo(repo):
+    """With enough pages for two workers."""
+    repo.commit({f"docs/page{number}.rst": f":orphan:\n\nPage {number}\n=======\n" for number in range(12)})
+    return repo
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_ends_in_a_plain_build_with_the_same_pages(repo, fault):
+    module, function = FAULTS[fault]
+    saboteur = sabotage(repo, f"docbuild_guest.{module}", f"module.{function} = broken")
+    log = built_plainly(repo)
+    assert "Traceback" in log
+    assert "KeyError: 'sabotage'" in log
+    assert "area of a rectangle" in repo.page("api.html")
+    plain = read_tree(repo.root / "_build/html")
+
+    saboteur.write_text("")
+    assert set(repo.json("html", *VENV)["rebuilt"].values()) == {"nothing is cached"}
+    assert read_tree(repo.root / "_build/html") == plain
+
+
+def test_a_fault_that_autodoc_would_take_for_a_failed_import(repo):
+    action = "return args[1].endswith('shapes/__init__.py') and {}['sabotage']"
+    sabotage(repo, "docbuild_guest.tracking.observer", "module.Observer.tracks = broken", action)
+    assert "KeyError: 'sabotage'" in built_plainly(repo)
+    assert "area of a rectangle" in repo.page("api.html")
+
+
+def test_a_crash_of_the_process(repo):
+    sabotage(repo, "docbuild_guest.cache.store", "module.Store.put = broken", "os.kill(os.getpid(), 9)")
+    built_plainly(repo)
+    assert "area of a rectangle" in repo.page("api.html")
+
+
+def test_an_extension_that_the_patches_break(repo):
     add_to_conf(
         repo,
         """
-        import sys
-        sys.modules["docbuild_guest.store"].Store.put = lambda *args: 1 / 0
+        import json
+
+        def show(app, name, template, context, tree):
+            context["body"] = f"Titles: {len(json.loads(json.dumps(app.env.all_docs)))}." 
+
+        def setup(app):
+            app.connect("html-page-context", show)
         """,
     )
-    errors = repo.docbuild("html", "--strict", *VENV).stderr
+    assert "not JSON serializable" in built_plainly(repo)
+    assert "Titles: 14." in repo.page("api.html")
+
+
+def test_a_store_that_cannot_be_opened_is_made_again(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
+    repo.docbuild("html", *VENV)
+    (store,) = tmp_path.glob("cache/*/checkouts/*/pages")
+    shutil.rmtree(store)
+    store.write_text("In the way.")
+    assert "NotADirectoryError" in built_plainly(repo)
+    assert repo.json("html", *VENV)["rebuilt"]["api.html"] == "nothing is cached"
+    assert repo.json("html", *VENV)["rebuilt"] == {}
+
+
+def test_the_projects_own_error_leaves_the_cache_alone(repo, tmp_path):
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        add_to_conf(repo, "1 / 0")
+        with pytest.raises(DocbuildError, match=r"docs/conf\.py:3: ZeroDivisionError"):
+            render(ALL)
+        add_to_conf(repo, "")
+        render([])
+
+
+def test_a_newer_sphinx_builds_plainly_with_a_notice(repo):
+    sabotage(repo, "sphinx", "module.version_info = (module.version_info[0] + 10, 3, 0, 'final', 0)")
+    done = repo.docbuild("html", "--strict", "--json", *VENV)
+    assert re.search(r"note: The page cache is tested up to .* require `sphinx<\d+\.3`", done.stderr)
+    assert "not tested on Sphinx" in json.loads(done.stdout)["rebuilt"]["api.html"]
     assert "area of a rectangle" in repo.page("api.html")
-    assert "Traceback" not in errors
-    log = re.search(r"page cache failed.* with (\S+)\.$", errors, re.MULTILINE)[1]
-    assert "ZeroDivisionError" in Path(log).read_text()
+
+    tried = {"DOCBUILD_UNTESTED_SPHINX": "1"}
+    assert "note:" not in repo.docbuild("html", *VENV, env=tried).stderr
+    assert repo.json("html", *VENV, env=tried)["rebuilt"] == {}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from docbuild import stamp
-from render.rendering import checked, themed
+from render.rendering import ALL, checked, themed
 from support import Repo, read_tree
 
 
@@ -49,8 +49,8 @@ def test_a_page_with_a_shared_sidebar_follows_its_titles(tmp_path):
     repo = Repo.create(tmp_path / "site", FILES | {"docs/conf.py": ""})
     repo.write({"NOTES.txt": "Dirty from the start.\n"})
     with checked(repo, tmp_path / "cache") as render:
-        render()
+        render(ALL)
         repo.write({"docs/two.rst": "Second\n======\n"})
-        assert "deep/b.html" in render().rebuilt
+        render(ALL)
         repo.write({"docs/deep/a.rst": FILES["docs/deep/a.rst"].replace("Section", "Chapter")})
-        assert "deep/b.html" not in render().rebuilt
+        render(["deep/a", "inner", "one", "part", "index"])  # The toctrees above it, and no sibling.

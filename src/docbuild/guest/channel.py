@@ -1,73 +1,97 @@
-"""Takes requests from the host as lines of JSON, and answers in kind."""
+"""Takes the host's requests, and hands each to the code that answers it."""
 
 from __future__ import annotations
 
 import atexit
 import gc
-import importlib
 import itertools
-import json
 import os
-import re
 import sys
 import traceback
-import warnings
-from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Callable, NoReturn
 
-from .job import Job, StartOver
-from .store import load_ahead
+from . import protocol
+from .job import Job
+from .protocol import Done, Failure, Message, Mode, Preload, Progress, Request
+
+# A build makes millions of long-lived nodes, and by default the garbage collector walks them over and over.
+# A build of a few pages does best without it, and a long one must not pile up garbage.
+_SHORT_BUILD, _LONG_BUILD = (2_000_000, 20, 100), (200_000, 20, 100)
+_FEW_PAGES = 10
 
 
 def main() -> NoReturn:
     # The project's code may print and read, so the channel moves off the standard streams.
-    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # A build makes millions of long-lived nodes; by default the collector walks them over and over.
-    # A build of a few pages does best without it, and a long one must not pile up garbage.
-    gc.set_threshold(2_000_000, 20, 100)
-    steps = itertools.count()
-    vars(re)["_MAXCACHE"] = 4000  # room for the patterns of docutils and of Pygments' lexers
+    gc.set_threshold(*_SHORT_BUILD)
+    pages = itertools.count()
 
-    def send(**message: Any) -> None:
-        if "step" in message and next(steps) == 10:
-            gc.set_threshold(200_000, 20, 100)
-        answers.write(json.dumps(message) + "\n")
+    def send(message: Message) -> None:
+        if isinstance(message, Progress) and next(pages) == _FEW_PAGES:
+            gc.set_threshold(*_LONG_BUILD)
+        answers.write(protocol.encode(message))
         answers.flush()
 
-    for line in requests:
-        request = json.loads(line)
-        if "preload" in request:
-            _preload(**request["preload"])
-            continue
-        child = os.fork() if request.pop("warm") else 0
-        if not child:
-            _serve(Job(send=send, **request))
-        send(ended=os.waitpid(child, 0)[1])
+    for request in map(protocol.decode, requests):
+        if isinstance(request, Preload):
+            from .cache import preload
+
+            preload.load(request)
+        elif isinstance(request, Request):
+            child = os.fork() if request.stay_loaded else 0
+            if not child:
+                _serve(request, send)
+            os.waitpid(child, 0)
+            send(Done())
     os._exit(0)
 
 
-def _serve(job: Job) -> NoReturn:
+def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
+    job = Job(request.project, send)
     try:
-        from .build import run
-
-        job.send(result=run(job))
-    except StartOver as reason:
-        job.send(start_over={"clean": str(reason), **reason.changes}, why=str(reason))
+        send(_answer(job, request.task))
     except BaseException as error:
         sys.stdout.flush()
-        job.send(failure=_failure(job, error))
+        send(_failure(job, error))
     finally:
         job.tidy()
         atexit._run_exitfuncs()
         sys.stdout.flush()
         sys.stderr.flush()
-        job.send(done=True)
-        os._exit(0)  # freeing a large build's objects one by one takes seconds
+        if not request.stay_loaded:
+            send(Done())
+        # Freeing a large build's objects takes seconds, and the library's threads might never end.
+        os._exit(0)
 
 
-def _failure(job: Job, error: BaseException) -> dict[str, Any]:
+def _answer(job: Job, task: object) -> Message:
+    """Each task imports only what it needs. In particular, a plain build never loads the cache."""
+    if isinstance(task, protocol.ListApi):
+        from .inspection import api_listing
+
+        return api_listing.run(task)
+    job.begin_build()
+    if isinstance(task, protocol.FindCoverage):
+        from .inspection import coverage
+
+        return coverage.run(job, task)
+    if isinstance(task, protocol.RunExamples):
+        from .inspection import doctests
+
+        return doctests.run(job, task)
+    assert isinstance(task, protocol.Render)
+    if task.strategy.mode is Mode.PLAIN:
+        from .application import plain
+
+        return plain.render(job, task)
+    from .cache import build
+
+    return build.render(job, task)
+
+
+def _failure(job: Job, error: BaseException) -> Failure:
     """The deepest cause of `error`, and the places in the user's files that led to it."""
     trace, places = traceback.format_exc(), []
     seen = [error]
@@ -85,28 +109,10 @@ def _failure(job: Job, error: BaseException) -> dict[str, Any]:
             break
         error = cause
         seen.append(error)
-    return {
-        "kind": type(error).__name__,
-        "message": job.relative_text(str(error).strip()),
-        "places": list(dict.fromkeys(places)),
-        "traceback": trace,
-        "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
-    }
-
-
-def _preload(modules: list[str], patterns: list[tuple[str, int]], objects: tuple[str, list[str]]) -> None:
-    """Import and compile what every later build needs. Each build is a fork, so the library stays fresh."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for name in modules:
-            with suppress(Exception):
-                importlib.import_module(name)
-        for text, flags in patterns:
-            with suppress(Exception):
-                re.compile(text, flags)
-        with suppress(Exception):  # Babel loads its tables for the first date
-            importlib.import_module("babel.dates").format_date(locale="en")
-    load_ahead(*objects)
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
+    return Failure(
+        kind=type(error).__name__,
+        message=job.relative_text(str(error).strip()),
+        places=list(dict.fromkeys(places)),
+        traceback=trace,
+        missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+    )

@@ -8,7 +8,7 @@ import types
 from collections import deque
 from typing import Any, Mapping
 
-_ADDRESS = re.compile(r"0x[0-9a-fA-F]{8,}")
+MEMORY_ADDRESS = "0x[0-9a-fA-F]{8,}"
 SCALARS = (type(None), bool, int, float, complex, str, bytes)
 CONTAINERS = (list, tuple, set, frozenset, deque, dict)
 
@@ -24,7 +24,7 @@ def describe(value: Any, depth: int = 12) -> str:
     try:
         if kind in SCALARS:
             return repr(value)
-        if kind.__name__ == "_TranslationProxy":  # which Sphinx gives for text asked for before it starts
+        if kind.__module__ == "sphinx.locale":  # Sphinx's stand-in for text that is not translated yet
             return repr(str(value))
         if depth < 0:
             return "..."
@@ -47,7 +47,7 @@ def describe(value: Any, depth: int = 12) -> str:
         elif issubclass(kind, CONTAINERS):
             parts = [describe(item, depth - 1) for item in value]
         else:
-            return f"{kind.__qualname__} {_ADDRESS.sub('', repr(value))}"
+            return f"{kind.__qualname__} {re.sub(MEMORY_ADDRESS, '', repr(value))}"
         return f"{kind.__qualname__}({', '.join(parts)})"
     except Exception as error:
         return f"{kind.__qualname__} raised {type(error).__name__}"
@@ -73,3 +73,8 @@ def is_plain(value: Any, depth: int = 12) -> bool:
     if depth < 0 or not issubclass(kind, CONTAINERS):
         return False
     return all(is_plain(item, depth - 1) for item in (value.items() if issubclass(kind, dict) else value))
+
+
+def difference(old: dict[str, str], new: dict[str, str]) -> str:
+    """The first key whose value differs, or "". Tables of digests have the reason to give as their keys."""
+    return next((reason for reason in {**new, **old} if old.get(reason) != new.get(reason)), "")

@@ -1,61 +1,42 @@
-"""One request from the host, and the folders that it names."""
+"""The project while one request is served: its folders, and their names in the cache and in messages."""
 
 from __future__ import annotations
 
 import importlib.util
 import os
 import re
+import shutil
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Callable
+
+from .describe import MEMORY_ADDRESS
+from .protocol import Message, Project
 
 
-class StartOver(BaseException):
-    """Cached pages cannot be trusted; a new process must build without them.
+class Job(Project):
+    """Making one puts the library on `sys.path`."""
 
-    It is no `Exception`, so that it passes the handlers in Sphinx and its extensions.
-    """
+    def __init__(self, project: Project, send: Callable[[Message], None]) -> None:
+        super().__init__(**vars(project))
+        self.send = send
+        self.html = os.path.join(self.scratch, "html")
+        self.doctrees = os.path.join(self.scratch, "doctrees")
+        self.listing: set[str] = set()  # the checkout's files before the build
+        others = [path for path in sys.path if path not in self.paths]
+        sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
+        importlib.invalidate_caches()
+        self._label_folders()
 
-    def __init__(self, reason: str, **changes: object) -> None:
-        super().__init__(reason)
-        self.changes = changes  # to the job
+    def begin_build(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        os.makedirs(self.scratch)
+        os.chdir(self.conf)
+        os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
+        self.listing = self._files()
 
-
-@dataclass
-class Job:
-    send: Callable[..., None]
-    root: str  # the checkout
-    docs: str
-    conf: str  # the folder of conf.py
-    builder: str
-    scratch: str  # emptied for each build
-    inventories: str
-    templates: str
-    paths: list[str]
-    spare: list[str]
-    modules: dict[str, str]  # the library's top packages, and where the checkout has them
-    version: str | None  # from the packaging files
-    release: str | None  # from the tag
-    name: str
-    commit: str
-    dirty: bool
-    epoch: int
-    overrides: dict[str, Any]
-    tools: str  # stands for the packages and for docbuild itself
-    store: str = ""  # the page cache
-    out: str = ""  # where the finished files go
-    jobs: int = 1
-    clean: str = ""  # why cached pages must not be used
-    hurry: bool = False  # somebody waits for the edited page, so write it before checking the others
-    plain: bool = False  # build with none of the cache's patches
-    entangled: bool = False  # pages depend on each other, for the reason in `clean`
-    task: str = ""
-    payload: Any = None
-    listing: set[str] = field(default_factory=set)  # the checkout's files before the build
-
-    def find_folders(self) -> None:
-        """Call this once `sys.path` is set: with --venv, the library may come from outside the checkout."""
+    def _label_folders(self) -> None:
+        # With --venv, the library may come from outside the checkout.
         copies = {top: _installed_at(top) for top in sorted(self.modules)}
         self._copies = {
             top: path for top, path in copies.items() if path and not path.startswith(self.root + os.sep)
@@ -70,7 +51,7 @@ class Job:
         named += [(f"copy of {top}", path) for top, path in self._copies.items()]
         # Longest first, since one folder may hold another.
         self.roots = {f"<{name}>": path for name, path in sorted(named, key=lambda item: -len(item[1]))}
-        # A Python that was installed for the whole system may well be named in the docs.
+        # These are removed from pages. A Python installed for the whole system may well be named in the docs.
         self.own_folders = [path for path in self.roots.values() if path != sys.base_prefix]
         self._labels = {path: label for label, path in self.roots.items()}
         self._folders = re.compile(
@@ -78,17 +59,9 @@ class Job:
         )
         self._starts = re.compile("|".join({re.escape(path[:8]) for path in self._labels}))
 
-    @property
-    def html(self) -> str:
-        return os.path.join(self.scratch, "html")
-
-    @property
-    def doctrees(self) -> str:
-        return os.path.join(self.scratch, "doctrees")
-
     def portable(self, text: str) -> str:
         """`text` with a label for each folder that differs from one machine to the next."""
-        if not self._starts.search(text):  # which is much quicker
+        if not self._starts.search(text):  # Most texts name no folder, and this search is much quicker.
             return text
         return self._folders.sub(lambda found: self._labels[found[0]], text)
 
@@ -105,9 +78,9 @@ class Job:
         text = self.portable(text).replace("<root>" + os.sep, "")
         for top in self._copies:
             text = text.replace(f"<copy of {top}>", self.relative(self.modules[top]))
-        return re.sub(r" at 0x[0-9a-fA-F]{8,}", "", text)
+        return re.sub(f" at {MEMORY_ADDRESS}", "", text)
 
-    def files(self) -> set[str]:
+    def _files(self) -> set[str]:
         found: set[str] = set()
         for folder, folders, names in os.walk(self.root):
             folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
@@ -117,15 +90,21 @@ class Job:
     def tidy(self) -> None:
         """Remove what the build generated in the checkout, or a stale stub would outlive its object."""
         if self.listing:
-            for name in self.files() - self.listing:
+            for name in self._files() - self.listing:
                 with suppress(OSError):
                     os.unlink(os.path.join(self.root, name))
+
+
+def read_file(path: str) -> bytes | None:
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        return file.read()
+    return None
 
 
 def _installed_at(module: str) -> str | None:
     try:
         spec = importlib.util.find_spec(module)
-    except (ImportError, ValueError):
+    except Exception:  # Finding `a.b` imports `a`, and the build will report why that fails.
         return None
     if spec is None or not spec.has_location or not spec.origin:
         return None

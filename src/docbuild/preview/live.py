@@ -19,7 +19,7 @@ from docbuild.pipeline.project import open_project
 from docbuild.preview.server import Server, View
 from docbuild.preview.watcher import Watcher
 from docbuild.records import Project, Rendered
-from docbuild.render import Renderer
+from docbuild.render import Mode, Renderer
 from docbuild.stamp import Stamper
 
 # A change to one of these may change the settings, the packages or the built library.
@@ -61,7 +61,7 @@ class _Builder:
     def build(self, folder: Path, touched: set[str]) -> Rendered | DocbuildError:
         self._early = {}
         try:
-            rendered = self._ready(touched).render(folder, on_page=self._show_early)
+            rendered = self._ready(touched).render(folder, Mode.EDITED_FIRST, self._show_early)
             if self.options.strict:
                 refuse_warnings(rendered)
         except DocbuildError as error:

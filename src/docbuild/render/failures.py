@@ -1,11 +1,11 @@
 """Says why a build failed or must be refused, and what to do about it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from docbuild import cache, process
 from docbuild.errors import DocbuildError
+from docbuild.guest.protocol import Failure, Message
 from docbuild.progress import log
 from docbuild.records import BuildWarning, Checkout
 
@@ -18,19 +18,26 @@ _RAISED = re.compile(
 )
 
 
-def explain(failure: Mapping[str, Any], printed: str) -> DocbuildError:
-    """The error for an exception that ended the guest's build."""
-    log.debug("%s", failure["traceback"])
-    *callers, place = [f"{each}: " for each in failure["places"]] or [""]
+def explain(failure: Message | None, printed: str) -> DocbuildError:
+    """The error for an exception that ended the guest's task, or for a guest that gave no answer."""
+    if not isinstance(failure, Failure):
+        return DocbuildError(
+            "build-crashed",
+            "The Python that ran Sphinx ended without a result.",
+            "Look for a crash in a compiled module, a call to os._exit, or a lack of memory.",
+            printed,
+        )
+    log.debug("%s", failure.traceback)
+    *callers, place = [f"{each}: " for each in failure.places] or [""]
     printed += "".join(f"{caller}led to the error\n" for caller in callers)
-    cause = f"The Sphinx build failed. {place}{failure['kind']}: {failure['message']}"
-    if failure["missing"]:
-        return DocbuildError("missing-package", cause, _install(failure["missing"]), printed)
-    if failure["kind"] == "ThemeError" and "no theme named" in failure["message"]:
+    cause = f"The Sphinx build failed. {place}{failure.kind}: {failure.message}"
+    if failure.missing:
+        return DocbuildError("missing-package", cause, _install(failure.missing), printed)
+    if failure.kind == "ThemeError" and "no theme named" in failure.message:
         return DocbuildError("missing-package", cause, _install("that theme"), printed)
-    if failure["kind"] == "UndefinedError":
+    if failure.kind == "UndefinedError":
         remedy = "If a build script gives templates that value, set it as `sphinx.html_context.NAME`."
-    elif failure["kind"] in _NETWORK:
+    elif failure.kind in _NETWORK:
         remedy = (
             "The docs need the network while they build. Try again when it is in reach, "
             "or leave out the extension that needs it with the `sphinx.extensions` setting."
@@ -62,7 +69,7 @@ def _install(what: str) -> str:
     )
 
 
-def refuse_strangers(files: Sequence[str], checkout: Checkout) -> None:
+def refuse_wrong_library(files: Sequence[str], checkout: Checkout) -> None:
     if files:
         raise DocbuildError(
             "wrong-library",

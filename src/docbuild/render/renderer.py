@@ -6,16 +6,32 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, cast
 
 from docbuild import cache
+from docbuild.guest.protocol import (
+    Answer,
+    Failure,
+    Mode,
+    Notice,
+    Pages,
+    Progress,
+    Render,
+    Restart,
+    Strategy,
+    Task,
+)
 from docbuild.progress import log, stage
 from docbuild.records import Placeholder, Rendered, Workspace
-from docbuild.render import failures, guest, starter, warnings
+from docbuild.render import failures, starter, warnings
+from docbuild.render.guest_process import FOLDER, Guest
 from docbuild.templating import TEMPLATES
+
+OnPage = Callable[[Path, str], None]
 
 
 class Renderer:
@@ -23,150 +39,121 @@ class Renderer:
 
     def __init__(self, workspace: Workspace, *, jobs: int = 1, warm: bool = False) -> None:
         self.workspace = workspace
-        self.jobs = jobs
-        # The checkout's entry in the cache is locked, so what is beside the checkout is ours too.
-        self._home = workspace.checkout.root.parent
-        self._guest = guest.Guest(workspace.environment, self._home / "log", warm=warm)
+        self._guest = Guest(workspace, jobs=jobs, warm=warm)
+        self._store = self._guest.home / "pages"
+        self._notices: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._guest.release()
+        self._guest.close()
 
-    def render(
-        self, folder: Path, *, clean: bool = False, on_page: Callable[[Path, str], None] | None = None
-    ) -> Rendered:
-        """Render into `folder`, a new one in the cache. `on_page` hears of each page as it is written."""
-        job = self._job() | {"out": folder, "store": self._home / "pages"}
-        job["clean"] = "a clean build was asked for" if clean else ""
-        job["hurry"] = on_page is not None
-        self._borrow_pages(job)
+    def render(self, folder: Path, mode: Mode, on_page: OnPage | None = None) -> Rendered:
+        """Render into `folder`, a new one in the cache, in `mode` or a more cautious one.
+
+        `on_page` hears of each page as it is written.
+        """
+        workspace = self._guest.workspace = self.workspace
+        checkout, environment, settings = workspace.checkout, workspace.environment, workspace.settings
+        starter.write_starter(workspace)
+        tools = cache.key(environment.packages, dict(settings.env), settings.prepare, _own_code())
+        self._borrow_pages(tools)
         stage("Starting Sphinx")
-        progress = _Progress()
-
-        def listen(message: Mapping[str, Any]) -> None:
-            progress.hear(message)
-            if on_page and message.get("page"):
-                on_page(self._home / "scratch" / "html", message["page"])
-
-        result = self._run(job, listen)
-        self._guest.preload(result["preload"])
-        checkout = self.workspace.checkout
-        failures.refuse_strangers(result["strangers"], checkout)
-        found = warnings.parse(result["warnings"], checkout, self.workspace.environment.modules)
-        if not self.workspace.settings.allow_failed_imports:
+        allowed = Strategy(mode, "a clean build was asked for" if mode >= Mode.CLEAN else "")
+        pages = self._render(Render(allowed, str(folder), str(self._store), tools, self._guest.warm), on_page)
+        if pages.preload:
+            self._guest.preload(pages.preload)
+        failures.refuse_wrong_library(pages.wrong_library, checkout)
+        found = warnings.parse(pages.warnings, checkout, environment.modules)
+        if not settings.allow_failed_imports:
             failures.refuse_failed_imports(found, checkout)
-        for page, reason in result["rebuilt"].items():
+        for page, reason in pages.rebuilt.items():
             log.debug("%s: %s", page, reason)
         return Rendered(
             folder=folder,
-            stamp=result["stamp"],
-            placeholders=tuple(Placeholder(*each) for each in result["placeholders"]),
-            title=result["title"],
+            stamp=pages.stamp,
+            placeholders=tuple(Placeholder(each.token, each.value, each.kind) for each in pages.tokens),
+            title=pages.title,
             builder=checkout.builder,
-            sources=result["sources"],
+            sources=pages.sources,
             warnings=found,
-            rebuilt=result["rebuilt"],
+            rebuilt=pages.rebuilt,
         )
 
-    def ask(self, task: str, payload: object) -> Any:
-        return self._run(self._job() | {"task": task, "payload": payload}, lambda _: None)
+    def _render(self, task: Render, on_page: OnPage | None) -> Pages:
+        """Each attempt is more cautious than the one before, and the last is plain."""
+        fault = None
+        while not isinstance(answer := self._guest.request(task, self._listener(on_page)), Pages):
+            output = self._guest.output()
+            if task.strategy.mode is Mode.PLAIN:
+                raise failures.explain(answer, output)
+            if isinstance(answer, Restart) and answer.strategy.mode > task.strategy.mode:
+                task = replace(task, strategy=answer.strategy)
+            else:
+                # Only a build without the cache can tell whether the fault is ours or the project's.
+                fault = output + (answer.traceback if isinstance(answer, Failure) else _no_pages(answer))
+                task = replace(task, strategy=Strategy(Mode.PLAIN, "the page cache failed"))
+            log.debug("Starting again: %s.", task.strategy.reason)
+            cache.remove(Path(task.out))
+        if fault:
+            cache.remove(self._store)
+            failures.report_cache_fault(fault, self.workspace.checkout)
+        return answer
 
-    def _run(self, job: dict[str, Any], listener: guest.Listener) -> Any:
-        # The guest may start over without haste, cached pages or forks; Sphinx alone never does.
-        for changes in ({}, {}, {}, {}, {"plain": True}):
-            answer = self._guest.request(job | changes, self.workspace.settings.timeout, listener)
-            if "start_over" not in answer:
-                break
-            log.debug("Starting again: %s.\n%s", answer["why"], self._guest.output())
-            job = job | answer["start_over"]
-            cache.remove(job["out"])
-        if "failure" in answer and not job.get("task"):
-            # Only a build without the cache can tell whose fault that was.
-            trace = self._guest.output() + answer["failure"]["traceback"]
-            cache.remove(job["out"])
-            answer = self._guest.request(job | {"plain": True}, self.workspace.settings.timeout, listener)
-            if "result" in answer:
-                cache.remove(job["store"])
-                failures.report_cache_fault(trace, self.workspace.checkout)
-        if "failure" in answer:
-            raise failures.explain(answer["failure"], self._guest.output())
-        return answer["result"]
+    def _listener(self, on_page: OnPage | None) -> Callable[[Progress | Notice], None]:
+        """Turns the guest's word of each page into stages, with a line now and then on a long one."""
+        counts: Counter[str] = Counter()
+        shown = 0.0
 
-    def _job(self) -> dict[str, Any]:
-        checkout, environment, settings = (
-            self.workspace.checkout,
-            self.workspace.environment,
-            self.workspace.settings,
-        )
-        revision = checkout.revision
-        starter.write_starter(self.workspace)
-        with cache.entry("inventories", "all") as inventories:
-            pass  # the guest replaces its files whole, so it needs no lock
-        return {
-            "root": checkout.root,
-            "docs": checkout.docs,
-            "conf": checkout.conf.parent if checkout.conf else checkout.docs,
-            "builder": checkout.builder,
-            "scratch": self._home / "scratch",
-            "inventories": inventories,
-            "templates": TEMPLATES,
-            "paths": environment.paths,
-            "spare": environment.spare,
-            "modules": dict(environment.modules),
-            "version": environment.version,
-            "release": revision.version,
-            "name": revision.name,
-            "commit": revision.commit if revision.commit.strip("0") else "",
-            "dirty": revision.dirty,
-            "epoch": int(revision.date.timestamp()),
-            "overrides": dict(settings.sphinx),
-            "tools": cache.key(environment.packages, dict(settings.env), settings.prepare, _own_code()),
-            "jobs": self.jobs,
-        }
+        def listen(message: Progress | Notice) -> None:
+            nonlocal shown
+            if isinstance(message, Notice):
+                if message.text not in self._notices:
+                    self._notices.add(message.text)
+                    log.warning("%s", message.text)
+                return
+            counts[message.step] += 1
+            count = counts[message.step]
+            if count == 1 or time.monotonic() - shown > 15:
+                shown = time.monotonic()
+                stage(f"{message.step} pages" + (f" ({count:,} so far)" if count > 1 else ""))
+            if on_page and message.page:
+                on_page(self._guest.scratch / "html", message.page)
 
-    def _borrow_pages(self, job: Mapping[str, Any]) -> None:
+        return listen
+
+    def _borrow_pages(self, tools: str) -> None:
         """Start a new branch or pull request from another's pages. All is checked by content later."""
-        store: Path = job["store"]
-        mark = "pages-" + cache.key(job["tools"], sorted(job["modules"]))
-        if job["release"] or (self._home / mark).exists():
+        home = self._guest.home
+        mark = "pages-" + cache.key(tools, sorted(self.workspace.environment.modules))
+        if self.workspace.checkout.revision.version or (home / mark).exists():
             return
-        for old in self._home.glob("pages-*"):
+        for old in home.glob("pages-*"):
             old.unlink()
         with suppress(OSError, ValueError):
-            others = (path.with_name("pages") / "index" for path in self._home.parent.glob(f"*/{mark}"))
+            others = (path.with_name("pages") / "index" for path in home.parent.glob(f"*/{mark}"))
             newest = max(filter(Path.exists, others), key=os.path.getmtime)
-            cache.remove(store)
-            shutil.copytree(newest.parent, store, copy_function=os.link)
-        (self._home / mark).touch()
+            cache.remove(self._store)
+            shutil.copytree(newest.parent, self._store, copy_function=os.link)
+        (home / mark).touch()
 
 
-def ask(workspace: Workspace, task: str, payload: object) -> Any:
-    """What `run(app, payload)` of the guest module `task` returns, given a Sphinx that has built nothing."""
-    with Renderer(workspace) as renderer:
-        return renderer.ask(task, payload)
+def ask(workspace: Workspace, task: Task[Answer], jobs: int = 1) -> Answer:
+    """The answer to a task that needs the project's conf.py to have run, and no pages."""
+    guest = Guest(workspace, jobs=jobs)
+    answer = guest.request(task)
+    if answer is None or isinstance(answer, Failure):
+        raise failures.explain(answer, guest.output())
+    return cast(Answer, answer)
 
 
-class _Progress:
-    """Turns the guest's word of each page into stages, with a line now and then on a long one."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.shown = 0.0
-
-    def hear(self, message: Mapping[str, Any]) -> None:
-        if "notice" in message:
-            log.warning("%s", message["notice"])
-        if step := message.get("step"):
-            self.counts[step] += 1
-            if self.counts[step] == 1 or time.monotonic() - self.shown > 15:
-                self.shown = time.monotonic()
-                stage(f"{step} pages" + (f" ({self.counts[step]:,} so far)" if self.counts[step] > 1 else ""))
+def _no_pages(answer: object) -> str:
+    return f"The build ended with {answer or 'no answer'}.\n"
 
 
 @functools.cache
 def _own_code() -> str:
     """A digest of all of docbuild that has a part in a cached page."""
-    files = sorted([*guest.FOLDER.rglob("*.py"), *filter(Path.is_file, (TEMPLATES / "theme").rglob("*"))])
+    files = sorted([*FOLDER.rglob("*.py"), *filter(Path.is_file, (TEMPLATES / "theme").rglob("*"))])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

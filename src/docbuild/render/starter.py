@@ -5,15 +5,17 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from docbuild import process
 from docbuild.errors import DocbuildError
+from docbuild.guest.protocol import ApiListing, Failure, ListApi, Member, Module
 from docbuild.paths import walk
 from docbuild.progress import log
 from docbuild.records import Checkout, Workspace
+from docbuild.render.guest_process import Guest
 from docbuild.render.readme import FrontPage, heading
 from docbuild.templating import TEMPLATES
 from docbuild.text import decode
@@ -27,6 +29,23 @@ _EXCLUDED = ["_build", "_static", "_templates", ".*", "**/.*", "node_modules"]
 _TOCTREE = re.compile(
     r"^([ \t]*)\.\. toctree::.*\n((?:\1[ \t]+.*\n|[ \t]*\n)*)|\{toctree\}((?s:.*?))^(?:```|:::)", re.M
 )
+
+
+@dataclass
+class _ModulePage:
+    name: str
+    members: list[Member]
+    automatic: bool
+    parent: "_ModulePage | None" = None
+    children: list[str] = field(default_factory=list)
+
+    @property
+    def large(self) -> bool:
+        return len(self.members) > MOST_NAMES or sum(member.size for member in self.members) > MOST_TEXT
+
+    @property
+    def in_menu(self) -> bool:
+        return self.parent is None or self.parent.parent is None
 
 
 def write_starter(workspace: Workspace) -> None:
@@ -73,7 +92,7 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
     checkout, environment = workspace.checkout, workspace.environment
     ours = _written_earlier(checkout.docs)
     theirs = set(walk(checkout.docs)) - ours
-    modules = _outline(workspace)
+    modules = _module_pages(workspace)
     folder = "api"
     while any(re.match(rf"{folder}(\.(md|rst)$|/(?!generated/))", name) for name in theirs):
         folder = "reference" if folder == "api" else f"{folder}-api"
@@ -87,7 +106,7 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
         and not any(fnmatchcase(part, pattern) for part in name.split("/") for pattern in _EXCLUDED)
     }
 
-    roots = [module["name"] for module in modules if module["parent"] is None]
+    roots = [module.name for module in modules if module.parent is None]
     packages = {root.split(".")[0] for root in roots}
     foreign = len(packages) == 1 and not packages & environment.modules.keys()
     title = (None if foreign else environment.distribution) or min(packages, default=checkout.project.name)
@@ -104,15 +123,17 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
         "navigation.rst",
         pages=unlisted + linked,
         hidden=root == "index",
-        modules=[f"{folder}/{module['name']}" for module in modules if module["in_menu"]],
+        modules=[f"{folder}/{module.name}" for module in modules if module.in_menu],
     ).strip()
     if root_file.endswith(".md"):
         navigation = f"```{{eval-rst}}\n{navigation}\n```"
     files[root_file] = files[root_file].rstrip() + f"\n\n{navigation}\n".encode()
 
     for module in modules:
-        bases = sorted({base for member in module["members"] for base in member["bases"]})
-        files[f"{folder}/{module['name']}.rst"] = _render("module.rst", **module, bases=bases).encode()
+        bases = sorted({base for member in module.members for base in member.bases})
+        files[f"{folder}/{module.name}.rst"] = _render(
+            "module.rst", **vars(module), large=module.large, bases=bases
+        ).encode()
     for template in (TEMPLATES / "starter/_templates").iterdir():
         files[f"_templates/{template.name}"] = template.read_bytes()
     files["conf.py"] = _render(
@@ -123,77 +144,57 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
         excluded=_EXCLUDED,
         static=any(name.startswith("_static/") for name in theirs | files.keys()),
         filenames=filenames,
-        bases={name: member["bases"] for name, member in _own_pages(modules) if member["bases"]},
+        bases={name: member.bases for name, member in _own_pages(modules) if member.bases},
     ).encode()
     return {name: data for name, data in files.items() if name not in theirs}, front
 
 
-def _outline(workspace: Workspace) -> list[dict[str, Any]]:
+def _module_pages(workspace: Workspace) -> list[_ModulePage]:
     """The modules that get a page, each with its place in the navigation."""
-    found = _inspect(workspace)
-    filled = [module["name"] for module in found if module["members"]]
-    names = {module["name"] for module in found}
-    modules = {
-        module["name"]: module
+    found = _list_api(workspace)
+    filled = [module.name for module in found if module.members]
+    names = {module.name for module in found}
+    pages = {
+        module.name: _ModulePage(module.name, module.members, module.automatic)
         for module in found
-        if module["name"].rpartition(".")[0] not in names
-        or any(f"{name}.".startswith(f"{module['name']}.") for name in filled)
+        if module.name.rpartition(".")[0] not in names
+        or any(f"{name}.".startswith(f"{module.name}.") for name in filled)
     }
-    for name, module in modules.items():
-        parent = modules.get(name.rpartition(".")[0])
-        sizes = [member["size"] for member in module["members"]]
-        module |= {
-            "parent": parent,
-            "large": len(sizes) > MOST_NAMES or sum(sizes) > MOST_TEXT,
-            "children": [],
-        }
-    for name, module in modules.items():
-        module["in_menu"] = module["parent"] is None or module["parent"]["parent"] is None
-        if module["parent"]:
-            module["parent"]["children"].append(name)
-    return list(modules.values())
+    for name, page in pages.items():
+        page.parent = pages.get(name.rpartition(".")[0])
+        if page.parent:
+            page.parent.children.append(name)
+    return list(pages.values())
 
 
-def _inspect(workspace: Workspace) -> list[dict[str, Any]]:
-    environment, settings = workspace.environment, workspace.settings
-    request = {
-        "modules": list(settings.modules or environment.modules),
-        "ignore": settings.check_ignore,
-        "paths": list(map(str, environment.paths)),
-        "spare": list(map(str, environment.spare)),
-    }
-    done = process.run(
-        [environment.python, Path(__file__).parents[1] / "guest/api.py"],
-        cwd=workspace.checkout.project,
-        env={**environment.variables, "PYTHONHASHSEED": "0"},
-        stdin=json.dumps(request).encode(),
-        timeout=settings.timeout,
-    )
+def _list_api(workspace: Workspace) -> list[Module]:
+    settings, guest = workspace.settings, Guest(workspace)
+    modules = list(settings.modules or workspace.environment.modules)
+    listing = guest.request(ListApi(modules, list(settings.check_ignore), str(workspace.checkout.project)))
     remedy = (
         "Fix the module or add what it needs to `install`. To document other modules, set `modules`; "
         "to leave this one out, name it in `check.ignore`."
     )
-    if done.status or not done.data:
-        raise DocbuildError("library-import", "Importing the library ended Python.", remedy, done.errors)
-    answer = json.loads(done.data)
-    for failure in answer["failures"]:
-        cause = f"{failure['module']} cannot be imported ({failure['reason']})."
-        if not failure["optional"]:
-            raise DocbuildError("library-import", cause, remedy, failure["trace"])
+    if not isinstance(listing, ApiListing):
+        printed = guest.output() + (listing.traceback if isinstance(listing, Failure) else "")
+        raise DocbuildError("library-import", "Importing the library ended Python.", remedy, printed)
+    for failure in listing.failures:
+        cause = f"{failure.module} cannot be imported ({failure.reason})."
+        if not failure.optional:
+            raise DocbuildError("library-import", cause, remedy, failure.traceback)
         log.warning(f"{cause} The API reference leaves it out.")
-    if not request["modules"]:
+    if not modules:
         log.warning("No Python package was found, so there is no API reference. Name one in `modules`.")
-    modules: list[dict[str, Any]] = answer["modules"]
-    return modules
+    return listing.modules
 
 
-def _own_pages(modules: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _own_pages(modules: list[_ModulePage]) -> Iterator[tuple[str, Member]]:
     for module in modules:
-        for member in module["members"] if module["large"] else ():
-            yield f"{module['name']}.{member['name']}", member
+        for member in module.members if module.large else ():
+            yield f"{module.name}.{member.name}", member
 
 
-def _filenames(modules: list[dict[str, Any]]) -> dict[str, str]:
+def _filenames(modules: list[_ModulePage]) -> dict[str, str]:
     seen: dict[str, int] = {}
     renamed = {}
     for name in sorted(name for name, _ in _own_pages(modules)):
@@ -203,7 +204,7 @@ def _filenames(modules: list[dict[str, Any]]) -> dict[str, str]:
     return renamed
 
 
-def _remove_stale_stubs(folder: Path, modules: list[dict[str, Any]], filenames: dict[str, str]) -> None:
+def _remove_stale_stubs(folder: Path, modules: list[_ModulePage], filenames: dict[str, str]) -> None:
     """Autosummary leaves the page of a name that is gone, and that page would fail to import."""
     wanted = {filenames.get(name, name) for name, _ in _own_pages(modules)}
     for stub in folder.glob("*.rst"):

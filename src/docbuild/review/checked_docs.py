@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from docbuild import render
 from docbuild.errors import DocbuildError
+from docbuild.guest.protocol import Coverage, FindCoverage
 from docbuild.paths import is_html, walk
 from docbuild.progress import log
 from docbuild.records import Rendered, Workspace
@@ -70,21 +70,18 @@ class CheckedDocs:
         return found
 
     @cached_property
-    def library(self) -> dict[str, Any]:
-        """The answer of `guest.inspection`."""
+    def library(self) -> Coverage:
+        """What no page documents, and each public docstring."""
         if not self.modules:
             log.warning("No Python package was found, so no docstrings are checked. Name one in `modules`.")
-        request = {
-            "modules": self.modules,
-            "ignore": self.workspace.settings.check_ignore,
-            "documented": sorted(self.documented, key=lambda name: (name.count("."), name)),
-        }
-        answer: dict[str, Any] = render.ask(self.workspace, "inspection", request)
-        for failure in answer["failures"]:
-            cause = f"{failure['module']} cannot be imported ({failure['reason']})"
-            if failure["module"] in self.workspace.settings.modules:
+        documented = sorted(self.documented, key=lambda name: (name.count("."), name))
+        ignore = list(self.workspace.settings.check_ignore)
+        answer = render.ask(self.workspace, FindCoverage(self.modules, ignore, documented))
+        for failure in answer.failures:
+            cause = f"{failure.module} cannot be imported ({failure.reason})"
+            if failure.module in self.workspace.settings.modules:
                 remedy = "Correct `modules`, or add what the module needs to `install`."
-                raise DocbuildError("library-import", f"{cause}.", remedy, failure["trace"])
+                raise DocbuildError("library-import", f"{cause}.", remedy, failure.traceback)
             log.warning(f"{cause}, so it is not checked.")
         return answer
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from docbuild import source
 from docbuild.errors import UsageError
-from docbuild.pipeline.building.build import output_folder, workspace
+from docbuild.pipeline.building.build import output_folder, render, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Project
-from docbuild.render import Renderer
 from docbuild.review import addresses, examples, library, terms
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
@@ -79,10 +78,7 @@ def check(
     found = set()
     # One workspace for both, because the checks read sources that the build generates.
     with output_folder() as folder, workspace(project, revision, options) as space:
-        with Renderer(space, jobs=options.processes) as renderer:
-            checked = CheckedDocs(
-                space, renderer.render(folder / "html", clean=options.clean), options.processes
-            )
+        checked = CheckedDocs(space, render(space, folder / "html", options), options.processes)
         for name in names:
             stage(f"Checking {name}")
             for finding in CHECKS[name](checked):

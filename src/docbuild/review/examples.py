@@ -5,11 +5,12 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from docbuild import render
+from docbuild.guest.protocol import Example, RunExamples, Step
 from docbuild.review import pages
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
@@ -23,20 +24,6 @@ _BINDING = re.compile(
 _NOT_RUN = re.compile(r"(?i)\.ipynb$|(^|/)(changelog|changes|history|news)\.\w+$")
 _CODE_BLOCKS = ("code", "code-block", "sourcecode", "")
 _PYTHON = ("", "python", "python3", "py", "py3", "pycon", "pycon3", "default", "ipython", "doctest")
-
-
-@dataclass
-class Step:
-    """One statement. `line` counts from the start of its text."""
-
-    line: int
-    code: str
-    want: str = ""
-    skip: bool = False
-    compare: bool = True
-    context: bool = False  #: A `testcode` block, which later examples may build on.
-    unless: list[str] = field(default_factory=list)
-    known: list[str] = field(default_factory=list)  #: Its names that other code in the docs defines.
 
 
 @dataclass
@@ -60,11 +47,11 @@ def examples(checked: CheckedDocs) -> Iterator[Finding]:
             if path not in seen and not _NOT_RUN.search(path):
                 seen.add(path)
                 units.append((path, 1, checked.text(path), "", list(map(checked.text, files))))
-    for item in checked.library["docstrings"]:
-        page = checked.documented.get(item["name"]) or checked.documented.get(item["name"].rpartition(".")[0])
-        around = [*map(checked.text, sources.get(page or "", [])), item["text"]]
+    for item in checked.library.docstrings:
+        page = checked.documented.get(item.name) or checked.documented.get(item.name.rpartition(".")[0])
+        around = [*map(checked.text, sources.get(page or "", [])), item.text]
         units.append(
-            (checked.relative(item["file"]), item["docstring_line"], item["text"], item["module"], around)
+            (checked.relative(item.place.file), item.place.docstring_line, item.text, item.module, around)
         )
 
     defined = {
@@ -73,42 +60,34 @@ def examples(checked: CheckedDocs) -> Iterator[Finding]:
         for match in _BINDING.finditer(text)
         for name in re.findall(r"\w+", match[match.lastindex or 0])
     }
-    for item in checked.library["docstrings"]:
+    for item in checked.library.docstrings:
         # A method's example often takes the reader's instance for granted.
-        if item["parameters"] is None or "self" in item["parameters"]:
-            defined.update(
-                re.findall(rf"(\w+)\.{re.escape(item['name'].rpartition('.')[2])}\b", item["text"])
-            )
+        if item.parameters is None or "self" in item.parameters:
+            defined.update(re.findall(rf"(\w+)\.{re.escape(item.name.rpartition('.')[2])}\b", item.text))
     units = [unit for unit in units if ">>>" in unit[2]]
     found = [read_steps(text, python) for _, _, text, _, _ in units]
     for step in (step for steps in found for step in steps):
-        step.known = sorted(defined.intersection(re.findall(r"\w+", step.code)))
+        step.defined = sorted(defined.intersection(re.findall(r"\w+", step.code)))
     if not any(found):
         return
-    request = {
-        "modules": checked.modules,
-        "ignore": settings.check_ignore,
-        "output": settings.check_output,
-        "timeout": settings.check_timeout,
-        "jobs": checked.jobs,
-        "units": [
-            {
-                "module": module,
-                "setup": [
-                    block.body for text in around for block in _blocks(text) if block.name == "testsetup"
-                ],
-                "steps": list(map(asdict, steps)),
-            }
-            for (_, _, _, module, around), steps in zip(units, found, strict=True)
-        ],
-    }
-    for fault in render.ask(checked.workspace, "examples", request):
-        (path, start, _, module, _), steps = units[fault["unit"]], found[fault["unit"]]
+    runs = [
+        Example(
+            module,
+            [block.body for text in around for block in _blocks(text) if block.name == "testsetup"],
+            steps,
+        )
+        for (_, _, _, module, around), steps in zip(units, found, strict=True)
+    ]
+    task = RunExamples(
+        checked.modules, list(settings.check_ignore), settings.check_output, settings.check_timeout, runs
+    )
+    for fault in render.ask(checked.workspace, task, checked.jobs).faults:
+        (path, start, _, module, _), steps = units[fault.example], found[fault.example]
         if steps:
-            step = steps[fault["step"]]
+            step = steps[fault.step]
             first = step.code.partition("\n")[0]
             line = _line_in_file(checked.text(path), start, step) if module else step.line + 1
-            yield Finding(path, line, "examples", f"`{first[:80]}` {fault['problem']}")
+            yield Finding(path, line, "examples", f"`{first[:80]}` {fault.problem}")
 
 
 def _line_in_file(source: str, start: int, step: Step) -> int:

@@ -37,23 +37,21 @@ class ParameterList:
 
 
 def coverage(checked: CheckedDocs) -> Iterator[Finding]:
-    for item in checked.library["undocumented"]:
-        message = f"no page documents the {item['kind']} {item['name']}"
-        yield Finding(checked.relative(item["file"]), item["line"], "coverage", message)
+    for item in checked.library.undocumented:
+        message = f"no page documents the {item.kind} {item.name}"
+        yield Finding(checked.relative(item.place.file), item.place.line, "coverage", message)
 
 
 def docstrings(checked: CheckedDocs) -> Iterator[Finding]:
-    for item in checked.library["docstrings"]:
-        if item["parameters"] is None:
+    for item in checked.library.docstrings:
+        if item.parameters is None:
             continue
-        missing, unknown = disagreements(item["text"], item["parameters"], item["related"])
-        path, line = checked.relative(item["file"]), item["docstring_line"]
-        for name in (name for name in missing if name not in item["implied"]):
-            yield Finding(
-                path, line, "docstrings", f"{item['name']} does not describe its parameter `{name}`"
-            )
+        missing, unknown = disagreements(item.text, item.parameters, item.related)
+        path, line = checked.relative(item.place.file), item.place.docstring_line
+        for name in (name for name in missing if name not in item.implied):
+            yield Finding(path, line, "docstrings", f"{item.name} does not describe its parameter `{name}`")
         for name in unknown:
-            yield Finding(path, line, "docstrings", f"{item['name']} has no parameter `{name}`")
+            yield Finding(path, line, "docstrings", f"{item.name} has no parameter `{name}`")
 
 
 def disagreements(text: str, parameters: list[str], related: list[str]) -> tuple[list[str], list[str]]:

@@ -10,7 +10,7 @@ from docbuild.errors import DocbuildError
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import stage
 from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
-from docbuild.render import Renderer
+from docbuild.render import Mode, Renderer
 
 
 @contextmanager
@@ -34,14 +34,16 @@ def build(
 ) -> Iterator[Build]:
     """The revision's rendered pages, which last while inside."""
     with output_folder() as folder:
-        with (
-            workspace(project, revision, options, recorded) as ready,
-            Renderer(ready, jobs=options.processes) as renderer,
-        ):
-            rendered = renderer.render(folder / "html", clean=options.clean)
+        with workspace(project, revision, options, recorded) as ready:
+            rendered = render(ready, folder / "html", options)
         if options.strict:
             refuse_warnings(rendered)
         yield Build(revision, rendered, ready.environment.packages)
+
+
+def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:
+    with Renderer(ready, jobs=options.processes) as renderer:
+        return renderer.render(folder, Mode.CLEAN if options.clean else Mode.INCREMENTAL)
 
 
 @contextmanager

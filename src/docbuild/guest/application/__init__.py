@@ -1,0 +1,1 @@
+"""Sets Sphinx up as every build needs it, with or without the page cache."""

@@ -1,0 +1,161 @@
+"""Starts Sphinx on the project's own conf.py, with the stamp and the settings laid over it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import sys
+from contextlib import contextmanager, nullcontext
+from typing import Any, Callable, ContextManager, Iterator
+
+from ..job import Job
+from ..protocol import Pages, Progress
+from ..sphinx_api import interpreter, startup
+from ..sphinx_api.startup import Conf
+from . import backlinks, pytorch_theme, reproducible
+from .inventories import Inventories
+from .placeholders import Placeholders
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Hooks:
+    """Where the page cache joins in. These defaults are for a build without it."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+
+    def clock_was_read(self) -> None:
+        """conf.py has asked for more of the time than the year."""
+
+    def unobserved(self) -> ContextManager[object]:
+        """Surrounds docbuild's own work, which is no input of the pages."""
+        return nullcontext()
+
+    def setup(self, app: Any) -> None:
+        """Runs after the extensions' `setup` functions and that of conf.py."""
+
+
+@contextmanager
+def start(job: Job, hooks: Hooks) -> Iterator[Application]:
+    """A Sphinx that is ready to build."""
+    sphinx = Application(job, hooks)
+    startup.around_conf(sphinx.evaluate_conf)
+    startup.filter_reprs(lambda text: reproducible.scrub_repr(job, text))
+    interpreter.undate_archives()
+    interpreter.keep_more_patterns()
+    stream = _WarningStream(job, hooks)
+    with startup.started(job.docs, job.conf, job.html, job.doctrees, job.builder, stream) as sphinx.app:
+        yield sphinx
+
+
+class Application:
+    """Sphinx's application, `app`, with what docbuild has added to it."""
+
+    def __init__(self, job: Job, hooks: Hooks) -> None:
+        self.job = job
+        self.hooks = hooks
+        self.app: Any = None
+        self.conf: Conf = {}  # the globals of conf.py, as its own functions see them
+        self.inventories = Inventories(job)
+        self.placeholders = Placeholders(job, [])
+
+    def evaluate_conf(self, evaluate: Callable[[], Conf]) -> Conf:
+        with reproducible.commit_time(self.job, self.hooks.clock_was_read):
+            self.conf = evaluate()
+        conf = dict(self.conf)
+        for key, value in self.job.overrides.items():
+            if isinstance(value, dict) and isinstance(conf.get(key), dict):
+                value = {**conf[key], **value}
+            conf[key] = value
+        declared = [str(conf[key]) for key in ("release", "version") if conf.get(key)]
+        self.placeholders = Placeholders(self.job, declared)
+        conf = {
+            key: value if key == "__builtins__" else self.placeholders.hide(value)
+            for key, value in conf.items()
+        }
+        conf["release"] = self.placeholders.release
+        options = conf.get("html_theme_options")
+        if isinstance(options, dict) and options.get("switcher"):
+            options["check_switcher"] = False  # the file that it would fetch is published after the build
+        if isinstance(conf.get("sphinx_gallery_conf"), dict):  # an example's running time is never the same
+            conf["sphinx_gallery_conf"].setdefault("min_reported_time", sys.maxsize)
+        with self.hooks.unobserved():
+            self.inventories.localise(conf)
+        own_setup = conf.get("setup")
+
+        def setup(app: Any) -> Any:
+            result = own_setup(app) if own_setup else None
+            self._setup(app)
+            return result
+
+        conf["setup"] = setup
+        return conf
+
+    def _setup(self, app: Any) -> None:
+        logging.getLogger("sphinx").setLevel(logging.WARNING)  # nobody reads its progress
+        self.hooks.setup(app)
+        pytorch_theme.setup(app, self.job.templates)
+        app.connect("config-inited", self._hide_dates)
+        app.connect("doctree-resolved", lambda _app, tree, _name: reproducible.scrub_tree(self.job, tree))
+        if "sphinx.ext.viewcode" in app.extensions:
+            app.connect("html-page-context", backlinks.mend)
+
+    def _hide_dates(self, _app: Any, config: Any) -> None:
+        from sphinx.locale import _
+
+        def token(name: str, pattern: str | None) -> str:
+            return self.placeholders.date(name, str(pattern or _("%b %d, %Y")), config.language or "en")
+
+        if config.today:
+            config.today = self.placeholders.date("today", str(config.today), None)
+        else:
+            config.today = token("today", config.today_fmt)
+        if isinstance(config.html_last_updated_fmt, str):
+            config.html_last_updated_fmt = token("updated", config.html_last_updated_fmt)
+
+    def build_all(self, why: str) -> dict[str, str]:
+        """Leave reading and writing to Sphinx's own loops. Returns the reason for each page."""
+        self.app.connect("source-read", lambda *_: self.job.send(Progress("Reading")))
+        self.app.connect("html-page-context", lambda *_: self.job.send(Progress("Writing")))
+        self.app.build()
+        return dict.fromkeys(self.sources(), why)
+
+    def pages(
+        self, sources: dict[str, str], warnings: list[str], wrong_library: list[str], rebuilt: dict[str, str]
+    ) -> Pages:
+        """The answer for the host."""
+        stamp, tokens, title = self.placeholders.stamp, self.placeholders.tokens(), self.app.config.project
+        return Pages(
+            stamp, tokens, str(title), sources, list(dict.fromkeys(warnings)), wrong_library, rebuilt
+        )
+
+    def sources(self) -> dict[str, str]:
+        """Each page's source file."""
+        env = self.app.env
+        return {
+            self.page(name): self.job.relative(str(env.doc2path(name))) for name in sorted(env.found_docs)
+        }
+
+    def page(self, name: str) -> str:
+        """The file that Sphinx writes for a page."""
+        path = str(self.app.builder.get_outfilename(name))
+        return os.path.relpath(path, self.job.html).replace(os.sep, "/")
+
+
+class _WarningStream:
+    def __init__(self, job: Job, hooks: Hooks) -> None:
+        self.job = job
+        self.hooks = hooks
+
+    def write(self, text: str) -> None:
+        text = _COLOUR.sub("", text).strip()
+        if text:
+            self.hooks.warn(self.job.relative_text(text))
+
+    def flush(self) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""The page cache: decides what to reuse, stores what was done, and replays it."""

@@ -1,0 +1,1 @@
+"""One module for each extension whose work the general tracking cannot follow."""

@@ -1,0 +1,194 @@
+"""The page cache on disk: files named by their content, and one index that is written last."""
+
+from __future__ import annotations
+
+import copyreg
+import io
+import os
+import pathlib
+import pickle
+import shutil
+import sys
+import zlib
+from contextlib import suppress
+from typing import Any
+
+from ..describe import digest
+from ..job import Job
+from .index import Index
+from .strategy import DAMAGED, StartOver, cache_is_damaged
+
+_ready: dict[str, tuple[bytes, Any]] = {}  # objects that `load_ahead` unpickled before this process forked
+
+
+class Store:
+    def __init__(self, job: Job, folder: str, tools: str) -> None:
+        """`tools` stands for the packages and docbuild itself; an index that others wrote is not read."""
+        self.job = job
+        self._tools = tools
+        self.folder = os.path.join(folder, "objects")
+        self._index = os.path.join(folder, "index")
+        self._roots = pickle.dumps(job.roots)
+        self.why_none = "nothing is cached"
+        self._intact: set[str] = set()
+        os.makedirs(self.folder, exist_ok=True)
+        for kind in (pathlib.PosixPath, pathlib.WindowsPath):
+            pickle_as_text(kind)
+
+    def load_index(self) -> Index | None:
+        """The last build's record. If there is none to use, `why_none` says why."""
+        with suppress(OSError), open(self._index, "rb") as file:
+            header, data = file.readline(), file.read()
+            if header == f"{self._tools} {_checksum(data)}\n".encode():
+                index: Index = pickle.loads(data)
+                return index
+            same_tools = header.startswith(self._tools.encode())
+            self.why_none = DAMAGED if same_tools else "the packages, `env`, `prepare` or docbuild changed"
+        return None
+
+    def save_index(self, index: Index) -> None:
+        data = pickle.dumps(index, pickle.HIGHEST_PROTOCOL)
+        _write(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
+        for name in set(os.listdir(self.folder)).difference(index.objects()):
+            os.unlink(os.path.join(self.folder, name))
+
+    def put(self, data: bytes) -> str:
+        name = _name(data)
+        if not self._has(name):
+            _write(os.path.join(self.folder, name), data)
+        return name
+
+    def get(self, name: str) -> bytes:
+        with suppress(OSError), open(os.path.join(self.folder, name), "rb") as file:
+            data = file.read()
+            if name.endswith(_checksum(data)):
+                self._intact.add(name)
+                return data
+        return cache_is_damaged()
+
+    def take(self, path: str, data: bytes) -> str:
+        """Keep the file at `path`, which holds `data`, by linking to it."""
+        name = _name(data)
+        if not self._has(name):
+            _link(path, os.path.join(self.folder, name))
+            self._intact.add(name)
+        return name
+
+    def restore(self, name: str, path: str, share: bool = True) -> None:
+        if not self._has(name):
+            cache_is_damaged()
+        _link(os.path.join(self.folder, name), path, share)
+
+    def _has(self, name: str) -> bool:
+        if name not in self._intact:
+            with suppress(StartOver):
+                self.get(name)
+        return name in self._intact
+
+    def put_object(self, value: object) -> str:
+        return self.put_pickle(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+    def get_object(self, name: str) -> Any:
+        return pickle.loads(self.get_pickle(name))
+
+    def put_pickle(self, data: bytes) -> str:
+        """Pickles hold absolute paths, so each is kept with the folders that it was made in."""
+        return self.put(len(self._roots).to_bytes(4, "big") + self._roots + data)
+
+    def move_here(self, name: str) -> tuple[str, Any]:
+        """Load an object, and store it anew if it names other folders than today's. Returns its name too."""
+        if name in _ready and _ready[name][0] == self._roots:
+            return name, _ready.pop(name)[1]
+        roots, data = _split(self.get(name))
+        if roots != self._roots:
+            data = self.get_pickle(name)
+            name = self.put_pickle(data)
+        return name, pickle.loads(data)
+
+    def get_pickle(self, name: str) -> bytes:
+        roots, data = _split(self.get(name))
+        if roots == self._roots:
+            return data
+        moves = [(old, self.job.roots.get(label, old)) for label, old in pickle.loads(roots).items()]
+        if any(old != new and old.encode("utf-8", "surrogatepass") in data for old, new in moves):
+            return _relocate(data, moves)
+        return data
+
+
+def load_ahead(folder: str, names: list[str]) -> None:
+    """Unpickle objects while nobody waits, but none that would import a module."""
+
+    class Loader(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            return getattr(sys.modules[module], name)
+
+    for name in _ready.keys() - set(names):
+        del _ready[name]
+    for name in set(names) - _ready.keys():
+        with suppress(Exception), open(os.path.join(folder, name), "rb") as file:
+            stored = file.read()
+            if name.endswith(_checksum(stored)):
+                roots, data = _split(stored)
+                _ready[name] = roots, Loader(io.BytesIO(data)).load()
+
+
+def _split(stored: bytes) -> tuple[bytes, bytes]:
+    """The folders and the pickle that `put_pickle` joined."""
+    start = 4 + int.from_bytes(stored[:4], "big")
+    return stored[4:start], stored[start:]
+
+
+def _name(data: bytes) -> str:
+    return digest(data) + _checksum(data)
+
+
+def _checksum(data: bytes) -> str:
+    """Tells damage, in an eighth of the time that a digest takes."""
+    return f"{zlib.crc32(data):08x}{len(data):x}"
+
+
+def pickle_as_text(kind: type) -> None:
+    """A path pickles as its parts, in which a moved folder could not be found."""
+    copyreg.pickle(kind, lambda path: (type(path), (os.fspath(path),)))
+
+
+def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:
+    class Marker(pickle.Pickler):
+        def persistent_id(self, value: Any) -> bytes | None:
+            if type(value) is str:
+                for old, new in moves:
+                    if old in value:
+                        return value.replace(old, new).encode("utf-8", "surrogatepass")
+            return None
+
+    class Mover(pickle.Unpickler):
+        def persistent_load(self, moved: Any) -> Any:
+            return moved.decode("utf-8", "surrogatepass")
+
+    marked = io.BytesIO()
+    Marker(marked, pickle.HIGHEST_PROTOCOL).dump(pickle.loads(data))
+    marked.seek(0)
+    return pickle.dumps(Mover(marked).load(), pickle.HIGHEST_PROTOCOL)
+
+
+def _write(path: str, data: bytes) -> None:
+    partial = f"{path}.{os.getpid()}"
+    with open(partial, "wb") as file:
+        file.write(data)
+    os.replace(partial, path)
+
+
+def _link(source: str, target: str, share: bool = True) -> None:
+    if share:
+        with suppress(OSError):
+            return os.link(source, target)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    partial = f"{target}.{os.getpid()}"
+    try:
+        (os.link if share else shutil.copyfile)(source, partial)
+    except OSError:  # a file system without hard links
+        shutil.copyfile(source, partial)
+    os.replace(partial, target)
+    with suppress(FileNotFoundError):  # renaming one link onto another of the same file leaves both
+        os.unlink(partial)
+    return None

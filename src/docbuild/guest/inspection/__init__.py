@@ -1,0 +1,1 @@
+"""Answers questions about the library, for `check` and the default docs."""

@@ -1,0 +1,214 @@
+"""The one list of what docbuild patches, and of the private names that it uses, each with its reason.
+
+Only the modules beside this one may import it. A test looks for each name in every tested Sphinx.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import Any, NamedTuple
+
+_REQUIRED: Any = object()
+_ALWAYS = (1, 8)
+
+
+class Internal(NamedTuple):
+    """A name in another project's code. For an instance's attribute, pass the instance as `owner`."""
+
+    place: str  # `module:name` or `module:Class.name`
+    why: str
+    since: tuple[int, int] = (7, 0)  # the first Sphinx in which docbuild uses it
+    until: tuple[int, int] | None = None  # the last Sphinx that has it
+
+    @property
+    def name(self) -> str:
+        return self.place.replace(":", ".").rpartition(".")[2]
+
+    def get(self, owner: Any = None, default: Any = _REQUIRED) -> Any:
+        found = getattr(self._home() if owner is None else owner, self.name, default)
+        if found is _REQUIRED:
+            raise AttributeError(f"{self.place} is not there")
+        return found
+
+    def set(self, value: Any, owner: Any = None) -> None:
+        setattr(self._home() if owner is None else owner, self.name, value)
+
+    def _home(self) -> Any:
+        module, _, path = self.place.partition(":")
+        return functools.reduce(getattr, path.split(".")[:-1], importlib.import_module(module))
+
+
+# In every build, also a plain one
+
+EVAL_CONF = Internal(
+    "sphinx.config:eval_config_file",
+    "Patched to lay the stamp and the settings over conf.py before any extension sees its values.",
+    _ALWAYS,
+)
+REPR_ADDRESS = Internal(
+    "sphinx.util.inspect:memory_address_re",
+    "Replaced, as it leaves many memory addresses and all folders in the default values that autodoc shows.",
+    _ALWAYS,
+)
+TEMPLATE_LOADERS = Internal(
+    "sphinx.jinja2glue:BuiltinTemplateLoader.loaders",
+    "Extended with our repairs of the PyTorch theme. `templates_path` would not do, because "
+    '`{% extends "!layout.html" %}` skips all that is on it.',
+    _ALWAYS,
+)
+VIEWCODE_MODULES = Internal(
+    "sphinx.ext.viewcode:_viewcode_modules",
+    "Read to mend the links back from source pages, and replaced to cache those pages one by one.",
+    _ALWAYS,
+)
+IMPORT = Internal("builtins:__import__", "Patched to give conf.py the commit's time as the clock.", _ALWAYS)
+ZIP_MEMBER = Internal("zipfile:ZipInfo.__init__", "Patched to keep the time out of zip files.", _ALWAYS)
+
+# Watching a build
+
+VARIABLE_LOOKUP = Internal(
+    "os:_Environ.__getitem__", "Patched to note which variables are read; no audit event says so.", _ALWAYS
+)
+MODULE_CODE = Internal(
+    "importlib.machinery:SourceFileLoader.get_code",
+    "Patched to note the project's modules, and to find their bytecode by content. Python goes by size "
+    "and time, which a fresh checkout or a quick edit defeats.",
+    _ALWAYS,
+)
+PENDING_WARNINGS = Internal(
+    "sphinx.util.logging:pending_warnings",
+    "Turned off, so that a warning arrives while its page is the current one.",
+    _ALWAYS,
+)
+ONCE_FILTER = Internal(
+    "sphinx.util.logging:OnceFilter",
+    "Turned off, so that a page's warnings do not depend on which pages came before it.",
+    _ALWAYS,
+)
+LISTENERS = Internal(
+    "sphinx.events:EventManager.listeners",
+    "Read to learn which code hooks into which event, and edited to put off autosummary's stubs.",
+)
+
+# Reading pages
+
+READ_PAGES = Internal("sphinx.builders:Builder._read_serial", "Replaced by the loop that replays pages.")
+NEW_DIRECTIVE = Internal(
+    "docutils.parsers.rst:Directive.__init__", "Patched to note which directives a page runs."
+)
+ROLES = Internal(
+    "docutils.parsers.rst.roles:_roles",
+    "Watched, since `.. role::` outlives its page. Its entries are wrapped to note which roles a page runs.",
+)
+FOUND_DOCS = Internal(
+    "sphinx.environment:BuildEnvironment.found_docs", "Patched to note who asks for the list of pages."
+)
+ADD_IMAGE = Internal(
+    "sphinx.util:FilenameUniqDict.add_file", "Patched to replay a page's images, whose names depend on order."
+)
+ADD_DOWNLOAD = Internal("sphinx.util:DownloadFiles.add_file", "Patched to replay a page's downloads.")
+TREES_TO_WRITE = Internal(
+    "sphinx.environment:BuildEnvironment._write_doc_doctree_cache",
+    "Emptied, so that every page is written from the stored tree, and memory stays flat.",
+    (7, 2),
+)
+
+# Writing pages
+
+WRITE_PAGES = Internal("sphinx.builders:Builder._write_serial", "Replaced by the loop that restores pages.")
+WRITE_INDEX = Internal(
+    "sphinx.builders.html:StandaloneHTMLBuilder.write_genindex",
+    "Replaced, so that the general index is cached like a page.",
+)
+GET_TREE = Internal(
+    "sphinx.environment:BuildEnvironment.get_doctree",
+    "Patched to load trees from the store, and to note which pages use another's tree.",
+)
+ROOT_TREE = Internal(
+    "sphinx.environment:BuildEnvironment.master_doctree",
+    "Patched to note that a sidebar needs only the toctrees of the root page.",
+    (7, 2),
+)
+PICKLED_TREES = Internal(
+    "sphinx.environment:BuildEnvironment._pickled_doctree_cache",
+    "Emptied, so that memory stays flat.",
+    (7, 2),
+)
+TOCTREE_ENTRIES = Internal(
+    "sphinx.environment.adapters.toctree:_entries_from_toctree",
+    "Patched to learn whether a toctree shows titles only.",
+    (7, 2),
+)
+TOCTREE_ENTRY = Internal(
+    "sphinx.environment.adapters.toctree:_toctree_entry",
+    "Patched to note that a sidebar shows a page by its title alone, so that a new section is no change.",
+    (7, 2),
+)
+TOCTREE_ANCESTORS = Internal(
+    "sphinx.environment.adapters.toctree:_get_toctree_ancestors",
+    "Replaced, since Sphinx's walks every toctree, which would make each page depend on them all.",
+    (7, 2),
+)
+SEARCH_BY_PAGE = [
+    Internal(
+        f"sphinx.search:IndexBuilder.{name}", "Joined from each page's stored share of the search index."
+    )
+    for name in ("_titles", "_filenames", "_all_titles", "_index_entries")
+]
+SEARCH_BY_WORD = [
+    Internal(f"sphinx.search:IndexBuilder.{name}", "Joined from each page's stored words.")
+    for name in ("_mapping", "_title_mapping")
+]
+SEARCH_IN_ENV = Internal(
+    "sphinx.environment:BuildEnvironment._search_index",
+    "Tables whose names start so belong to the search index, and are not watched like the others.",
+    (7, 1),
+)
+TODO_LISTS = Internal(
+    "sphinx.ext.todo:TodoListProcessor.process",
+    "Skipped on pages with no list, since it gathers all to-dos, and each page would depend on them.",
+)
+
+# For speed alone
+
+COMPILE_TEMPLATE = Internal(
+    "jinja2:Environment.compile",
+    "Patched to keep compiled templates. Compiling a theme takes longer than writing a page, "
+    "and some themes do it again for every page.",
+    _ALWAYS,
+)
+ANALYSE_MODULE = Internal(
+    "sphinx.pycode:ModuleAnalyzer.analyze",
+    "Patched to keep a module's comments and definitions. Finding them takes longer than reading a page.",
+)
+IS_ANALYSED = Internal("sphinx.pycode:ModuleAnalyzer._analyzed", "Read to leave a finished analysis alone.")
+PREPARE_STATE = Internal(
+    "docutils.parsers.rst.states:RSTState.add_initial_transitions",
+    "Put off until a state is used. For each nested block docutils sets up some twenty, and uses one or two.",
+)
+STATE_ATTRIBUTE = Internal(
+    "docutils.parsers.rst.states:RSTState.__getattr__", "Added to notice that such a state is used."
+)
+STEM = Internal("sphinx.search:SearchLanguage.stem", "Memoised, as most words are on many pages.")
+PRUNE_SEARCH = Internal("sphinx.search:IndexBuilder.prune", "Turned off: a new index has no removed pages.")
+SAVE_ENVIRONMENT = Internal(
+    "sphinx.builders:pickle", "Patched to leave the environment unsaved, since each build makes a new one."
+)
+FAKE_DIRECTIVE = Internal(
+    "sphinx.ext.autosummary:FakeDirective",
+    "Memoised, as autosummary makes a throwaway Sphinx for each name.",
+    until=(8, 2),
+)
+IMPORT_BY_NAME = Internal(
+    "sphinx.ext.autosummary:_import_by_name", "Patched to tell when autosummary is trying out a name."
+)
+IMPORTER_TRACEBACK = Internal(
+    "sphinx.ext.autodoc.importer:traceback",
+    "Silenced while autosummary tries out a name, since it formats tracebacks that nobody sees.",
+    until=(8, 2),
+)
+PATTERN_CACHE = Internal("re:_cache", "Read to compile the same patterns ahead for `serve`.", _ALWAYS)
+PATTERN_CACHE_SIZE = Internal(
+    "re:_MAXCACHE", "Raised, to hold the patterns of docutils and of Pygments' lexers.", _ALWAYS
+)

@@ -1,0 +1,103 @@
+"""Spares Sphinx work that it repeats for each page or each build, without changing any result."""
+
+from __future__ import annotations
+
+import functools
+import pickle
+import sys
+from types import CodeType, SimpleNamespace
+from typing import Any, Callable
+
+from . import internals
+
+
+def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], CodeType]) -> None:
+    """`keep(facts, filename, compile)` gives the code of a template that `facts` describe in full."""
+    usual = internals.COMPILE_TEMPLATE.get()
+
+    def compiling(
+        env: Any, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        if not isinstance(source, str) or any(args) or any(kwargs.values()):
+            return usual(env, source, name, filename, *args, **kwargs)
+        syntax = [(key, value) for key, value in vars(env).items() if isinstance(value, (str, bool))]
+        escapes = env.autoescape(name) if callable(env.autoescape) else None
+        jinja = [type(env).__name__, syntax, escapes, sorted(env.extensions), sorted(env.filters)]
+        facts = repr([source, name, jinja])
+        return keep(facts, str(filename or "<template>"), lambda: usual(env, source, name, filename))
+
+    internals.COMPILE_TEMPLATE.set(compiling)
+
+
+def keep_module_analyses(keep: Callable[[str, str, Callable[[], dict[str, Any]]], dict[str, Any]]) -> None:
+    """`keep(module, source, analyse)` gives what `analyse` finds in that source."""
+    from sphinx import pycode
+
+    parser: Any = pycode.parser
+    usual = internals.ANALYSE_MODULE.get()
+    parts = [each for each in vars(parser).values() if getattr(each, "__module__", "") == parser.__name__]
+
+    def methods() -> list[object]:
+        return [each for part in parts for each in vars(part).values() if callable(each)]
+
+    def analysing(analyzer: Any) -> Any:
+        extension_patched_parser = methods() != original or vars(pycode)["Parser"] is not parser.Parser
+        if internals.IS_ANALYSED.get(analyzer) or extension_patched_parser:
+            return usual(analyzer)
+
+        def analyse() -> dict[str, Any]:
+            usual(analyzer)
+            inputs = ("code", "modname", "srcname")
+            return {name: each for name, each in vars(analyzer).items() if name not in inputs}
+
+        return vars(analyzer).update(keep(analyzer.modname, analyzer.code, analyse))
+
+    original = methods()
+    internals.ANALYSE_MODULE.set(analysing)
+
+
+def prepare_states_when_used() -> None:
+    prepare = internals.PREPARE_STATE.get()
+
+    def postponing(state: Any) -> None:
+        del state.transitions, state.transition_order
+
+    def preparing(state: Any, name: str) -> Any:
+        if name in ("transitions", "transition_order"):
+            state.transitions, state.transition_order = {}, []
+            prepare(state)
+        return object.__getattribute__(state, name)
+
+    internals.PREPARE_STATE.set(postponing)
+    internals.STATE_ATTRIBUTE.set(preparing)
+
+
+def index_words_quickly(indexer: Any) -> None:
+    internals.STEM.set(functools.lru_cache(None)(internals.STEM.get(indexer.lang)), indexer.lang)
+    internals.PRUNE_SEARCH.set(lambda _names: None, indexer)
+
+
+def write_stubs_quickly() -> None:
+    if "sphinx.ext.autosummary" not in sys.modules or not internals.FAKE_DIRECTIVE.get(default=None):
+        return
+    usual, find = internals.IMPORTER_TRACEBACK.get(), internals.IMPORT_BY_NAME.get()
+    importer = sys.modules["sphinx.ext.autodoc.importer"]
+    silent = SimpleNamespace(**{**vars(usual), "format_exc": str})
+
+    def finding(*args: Any, **kwargs: Any) -> Any:
+        internals.IMPORTER_TRACEBACK.set(silent, importer)
+        try:
+            return find(*args, **kwargs)
+        finally:
+            internals.IMPORTER_TRACEBACK.set(usual, importer)
+
+    internals.IMPORT_BY_NAME.set(finding)
+    internals.FAKE_DIRECTIVE.set(functools.lru_cache(None)(internals.FAKE_DIRECTIVE.get()))
+
+
+def leave_environment_unsaved(app: Any) -> None:
+    def dump(value: object, *args: Any) -> None:
+        if value is not app.env:
+            pickle.dump(value, *args)
+
+    internals.SAVE_ENVIRONMENT.set(SimpleNamespace(**{**vars(pickle), "dump": dump}))

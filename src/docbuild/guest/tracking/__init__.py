@@ -1,0 +1,1 @@
+"""Watches what a piece of work asks for and what it changes. It decides nothing."""

@@ -1,0 +1,131 @@
+"""Starts the guest in a build environment, and exchanges the protocol's messages with it."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from docbuild import cache, process
+from docbuild.guest import protocol
+from docbuild.guest.protocol import Message, Notice, Progress
+from docbuild.records import Workspace
+from docbuild.templating import TEMPLATES
+
+FOLDER = Path(protocol.__file__).parent
+Listener = Callable[[Progress | Notice], None]
+
+
+class Guest:
+    """With `warm`, one process stays up and forks for each request."""
+
+    def __init__(self, workspace: Workspace, *, jobs: int = 1, warm: bool = False) -> None:
+        self.workspace = workspace
+        self.jobs = jobs
+        self.warm = warm and hasattr(os, "fork")
+        # The checkout's entry in the cache is locked, so what is beside the checkout is ours too.
+        self.home = workspace.checkout.root.parent
+        self.scratch = self.home / "scratch"
+        self._log = self.home / "log"
+        self._stack = ExitStack()
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def close(self) -> None:
+        self._child = None
+        with suppress(BrokenPipeError):
+            self._stack.close()
+
+    def preload(self, wanted: protocol.Preload) -> None:
+        if self._child:
+            self._send(wanted)
+
+    def request(self, task: protocol.Task[Any], listener: Listener = lambda _: None) -> Message | None:
+        """The task's answer, a `Failure` or a `Restart`. None means that the process ended without one."""
+        self._log.write_bytes(b"")
+        if self._child is None or self._child.poll() is not None:
+            self._start()
+        assert self._child
+        assert self._child.stdout
+        self._send(protocol.Request(self._project(), task, stay_loaded=self.warm))
+        answer = None
+        try:
+            with self._within(self.workspace.settings.timeout):
+                for message in map(protocol.decode, self._child.stdout):
+                    if isinstance(message, protocol.Done):
+                        break
+                    if isinstance(message, Progress | Notice):
+                        listener(message)
+                    else:
+                        answer = message
+        finally:
+            if not self.warm or answer is None:
+                self.close()
+        return answer
+
+    def output(self) -> str:
+        """All that was printed during the last request."""
+        return process.redact(self._log.read_text(encoding="utf-8", errors="replace"))
+
+    def _project(self) -> protocol.Project:
+        checkout, environment = self.workspace.checkout, self.workspace.environment
+        revision = checkout.revision
+        with cache.entry("inventories", "all") as inventories:
+            pass  # The guest replaces these files whole, so it needs no lock.
+        return protocol.Project(
+            root=str(checkout.root),
+            docs=str(checkout.docs),
+            conf=str(checkout.conf.parent if checkout.conf else checkout.docs),
+            builder=checkout.builder,
+            scratch=str(self.scratch),
+            inventories=str(inventories),
+            templates=str(TEMPLATES),
+            paths=list(map(str, environment.paths)),
+            spare=list(map(str, environment.spare)),
+            modules={name: str(path) for name, path in environment.modules.items()},
+            version=environment.version,
+            release=revision.version,
+            name=revision.name,
+            commit=revision.commit if revision.commit.strip("0") else "",
+            dirty=revision.dirty,
+            epoch=int(revision.date.timestamp()),
+            overrides=dict(self.workspace.settings.sphinx),
+            jobs=self.jobs,
+        )
+
+    def _start(self) -> None:
+        self.close()
+        environment = self.workspace.environment
+        variables = {**environment.variables, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+        log = self._stack.enter_context(self._log.open("ab"))
+        command = [environment.python, FOLDER / "__main__.py"]
+        pipe = subprocess.PIPE
+        started = process.started(command, cwd=self.home, env=variables, stdin=pipe, stdout=pipe, stderr=log)
+        self._child = self._stack.enter_context(started)
+
+    def _send(self, message: Message) -> None:
+        assert self._child
+        assert self._child.stdin
+        with suppress(BrokenPipeError):  # The missing answer is reported, with the log.
+            self._child.stdin.write(protocol.encode(message))
+            self._child.stdin.flush()
+
+    @contextmanager
+    def _within(self, seconds: float) -> Iterator[None]:
+        late = threading.Event()
+
+        def stop() -> None:
+            late.set()
+            if self._child:
+                process.end(self._child)
+
+        timer = threading.Timer(seconds, stop)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+        if late.is_set():
+            raise process.timed_out("Sphinx", seconds)
