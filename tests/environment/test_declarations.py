@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from docbuild import readthedocs
-from docbuild.environment import declarations, locks, metadata, needs, poetry
+from docbuild.environment.recipe import dependencies, discovery, lockfiles, metadata, poetry
 from docbuild.errors import DocbuildError
 from docbuild.records import Checkout, Revision
 from docbuild.settings import Settings
@@ -28,10 +28,10 @@ def detect(root, files, **chosen):
     revision = Revision("branch", "main", "main", "0" * 40, datetime.now(UTC))
     checkout = Checkout(revision, root, root, root / "docs", root / "docs/conf.py", "html")
     library = metadata.read(root)
-    wanted, origin = declarations.find(checkout, Settings(**chosen), readthedocs.load(root), library.extras)
-    needs.gather(wanted, library, checkout, metadata.read)
-    needs.tools(checkout, Settings())
-    locks.constraints(checkout)
+    wanted, origin = discovery.find(checkout, Settings(**chosen), readthedocs.load(root), library.extras)
+    dependencies.gather(wanted, library, checkout, metadata.read)
+    dependencies.tools(checkout, Settings())
+    lockfiles.constraints(checkout)
     metadata.allowed_pythons(root)
     return wanted, origin
 

@@ -11,7 +11,7 @@ import pytest
 from packaging.specifiers import SpecifierSet
 
 from docbuild import cache, environment
-from docbuild.environment import pythons
+from docbuild.environment.install import pythons
 from docbuild.errors import DocbuildError
 from docbuild.records import Packages
 from docbuild.settings import Settings

@@ -2,7 +2,7 @@
 
 from packaging.version import Version
 
-from docbuild.environment import pythons
+from docbuild.environment.install import pythons
 from support import LIBRARY, Repo
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from docbuild import process, readthedocs
-from docbuild.environment import files
+from docbuild.environment.recipe import files
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.records import Checkout, Environment

@@ -13,22 +13,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from docbuild import process, readthedocs
-from docbuild.environment import (
-    dates,
-    declarations,
-    files,
-    given,
-    known,
-    library,
-    locks,
-    metadata,
-    needs,
-    pythons,
-    venvs,
-    wheels,
-)
-from docbuild.environment.metadata import Library
-from docbuild.environment.requirements import name_of
+from docbuild.environment.install import dates, pythons, venv_probe, venvs
+from docbuild.environment.library import linking, wheels
+from docbuild.environment.recipe import conf_py, dependencies, discovery, files, lockfiles, metadata
+from docbuild.environment.recipe.metadata import Library
+from docbuild.environment.recipe.requirements import name_of
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 from docbuild.records import Checkout, Environment, Packages
@@ -76,16 +65,18 @@ class _Maker:
     ) -> Environment:
         checkout, settings = self.checkout, self.settings
         main, failure = self._library_or_sources(python)
-        wanted, origin = declarations.find(checkout, settings, hosted, main.extras)
+        wanted, origin = discovery.find(checkout, settings, hosted, main.extras)
         if failure and main.folder in wanted.local:
             raise failure
         self._tell_unbuilt(failure)
-        libraries = needs.gather(wanted, main, checkout, lambda folder: self._library(folder, python))
+        libraries = dependencies.gather(wanted, main, checkout, lambda folder: self._library(folder, python))
         own = tuple(sorted(canonicalize_name(item.name) for item in libraries if item.name))
-        tools = needs.tools(checkout, settings, [module for item in libraries for module in item.modules])
+        tools = dependencies.tools(
+            checkout, settings, [module for item in libraries for module in item.modules]
+        )
         supplied = sorted(set(tools.values()) - set(map(name_of, wanted.packages)) - set(own))
-        locked, lock = locks.constraints(checkout) if checkout.conf else ([], "")
-        asked = known.asked_by(checkout.conf) if checkout.conf else known.Asked()
+        locked, lock = lockfiles.constraints(checkout) if checkout.conf else ([], "")
+        asked = conf_py.asked_by(checkout.conf) if checkout.conf else conf_py.Asked()
         # A requirements file with pins of its own is kept apart from the lock, and may be ahead of it.
         settled = {*own, *(name_of(line) for line in wanted.packages if "==" in line.partition(";")[0])}
         preferred = tuple(line for line in locked or asked.bounds if name_of(line) not in settled)
@@ -105,10 +96,10 @@ class _Maker:
             preferred,
             tuple(dict.fromkeys(wanted.options)),
             own,
-            may_loosen=settings.install is None or declarations.FOUND in settings.install,
+            may_loosen=settings.install is None or discovery.FOUND in settings.install,
         )
         if recorded:
-            pins = needs.recorded_pins(recorded.pins, own)
+            pins = dependencies.recorded_pins(recorded.pins, own)
             venv = venvs.pinned(request, pins, self._cutoffs(python)[0].flags(), settings, self.held)
             log.info("Python %s with the %d recorded packages", python.version, len(pins))
         else:
@@ -132,9 +123,9 @@ class _Maker:
         """The user's environment, with the checkout's library and a lent Sphinx only where it has none."""
         checkout, settings = self.checkout, self.settings
         main = metadata.with_modules(metadata.read(checkout.project), settings.modules)
-        tools = needs.tools(checkout, settings, main.modules)
+        tools = dependencies.tools(checkout, settings, main.modules)
         asked = [*main.modules, *(module for module in tools if "." not in module)]
-        there = given.inspect(folder, asked, process.build_variables(settings.env, settings.pass_env))
+        there = venv_probe.inspect(folder, asked, process.build_variables(settings.env, settings.pass_env))
         libraries = []
         if there.modules.isdisjoint(main.modules) and canonicalize_name(main.name or "") not in there.infos:
             main, failure = self._library_or_sources(there.python)
@@ -158,7 +149,7 @@ class _Maker:
         pins, lent = there.pins, None
         if lacking:
             # The environment's own packages come first on the path, so the lent ones must suit them.
-            suited = tuple(pin for pin in there.pins if name_of(pin) in needs.TOOLCHAIN)
+            suited = tuple(pin for pin in there.pins if name_of(pin) in dependencies.TOOLCHAIN)
             request = venvs.Request(there.python, tuple(sorted(lacking)), preferred=suited)
             lent = venvs.resolved(
                 request, [dates.Cutoff(self._current()), dates.Cutoff(None)], settings, self.held
@@ -192,7 +183,7 @@ class _Maker:
         if self.checkout.conf or self._current() == cutoffs[0].date:
             return cutoffs
         # The default docs need today's Sphinx; the library still gets the packages of its time if it can.
-        mixed = replace(cutoffs[0], current=tuple(sorted({*needs.TOOLCHAIN, *tools})))
+        mixed = replace(cutoffs[0], current=tuple(sorted({*dependencies.TOOLCHAIN, *tools})))
         return [mixed, dates.Cutoff(self._current()), *cutoffs[1:][-1:]]
 
     def _library(self, folder: Path, python: pythons.Python) -> Library:
@@ -225,7 +216,7 @@ class _Maker:
         linked: Sequence[Library],
         lent: venvs.Venv | None = None,
     ) -> Environment:
-        paths, commands = library.link(linked, self.checkout)
+        paths, commands = linking.link(linked, self.checkout)
         variables = process.build_variables(self.settings.env, self.settings.pass_env)
 
         def put_first(name: str, *folders: Path) -> None:

@@ -12,8 +12,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from docbuild.environment import files, known, poetry
-from docbuild.environment.requirements import name_of
+from docbuild.environment.recipe import conf_py, files, poetry
+from docbuild.environment.recipe.requirements import name_of
 
 NOT_THE_LIBRARY = re.compile(
     r"tests?|testing|test_.*|.*_tests?|docs?|examples?|benchmarks?|bench|scripts?|tools|tasks|build|dist|ci"
@@ -241,7 +241,7 @@ def _dynamic_version(folder: Path, data: dict[str, Any], modules: dict[str, str]
 def _literal(module: Path, variable: str) -> str | None:
     """The text that a module assigns to a variable, if that is its only assignment."""
     source = files.text(module / "__init__.py") or files.text(module) or files.text(Path(f"{module}.py"))
-    tree = known.parse(source if variable in source else "")
+    tree = conf_py.parse(source if variable in source else "")
     stores = [
         node
         for node in ast.walk(tree)

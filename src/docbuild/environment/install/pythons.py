@@ -16,7 +16,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
 from docbuild import cache
-from docbuild.environment import uv
+from docbuild.environment.install import uv
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.settings import Settings

@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from docbuild import cache, process
-from docbuild.environment import dates, integrity, uv
-from docbuild.environment.pythons import Python
-from docbuild.environment.requirements import name_of
+from docbuild.environment.install import dates, integrity, uv
+from docbuild.environment.install.pythons import Python
+from docbuild.environment.recipe.requirements import name_of
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.settings import Settings

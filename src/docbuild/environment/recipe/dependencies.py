@@ -7,9 +7,9 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from docbuild.environment import known, locks
-from docbuild.environment.metadata import Library
-from docbuild.environment.requirements import Wanted, name_of
+from docbuild.environment.recipe import conf_py, lockfiles
+from docbuild.environment.recipe.metadata import Library
+from docbuild.environment.recipe.requirements import Wanted, name_of
 from docbuild.errors import UsageError
 from docbuild.records import Checkout
 from docbuild.settings import Settings
@@ -31,11 +31,11 @@ def tools(checkout: Checkout, settings: Settings, own: Iterable[str] = ()) -> di
     if checkout.conf is None:
         modules = [settings.theme, "sphinx_copybutton", "myst_parser"]
     else:
-        modules = list(known.asked_by(checkout.conf).modules)
+        modules = list(conf_py.asked_by(checkout.conf).modules)
     modules += [name for key in ("html_theme", "extensions") for name in _listed(settings.sphinx.get(key))]
     found = {"sphinx": "sphinx"}
     for module in modules:
-        package = known.package_for(module)
+        package = conf_py.package_for(module)
         if package and not _is_local(module, checkout, own):
             found[module] = package
     return found
@@ -62,10 +62,10 @@ def gather(
     A line that names one of them stands for its extras: the index's copy is never the revision's.
     """
     libraries = {library.folder: library}
-    places = locks.siblings(checkout)
+    places = lockfiles.siblings(checkout)
     # A project that does not install itself for its docs mocks what would be too heavy to install.
     asked = library.folder in wanted.local or not checkout.conf
-    mocked = () if asked or not checkout.conf else known.asked_by(checkout.conf).mocked
+    mocked = () if asked or not checkout.conf else conf_py.asked_by(checkout.conf).mocked
     skipped = {canonicalize_name(module.split(".")[0]) for module in mocked}
     wanted.local.setdefault(library.folder, set())
     done: set[tuple[Path, str]] = set()

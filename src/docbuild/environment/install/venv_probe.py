@@ -11,7 +11,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from docbuild import process
-from docbuild.environment import files, pythons, venvs
+from docbuild.environment.install import pythons, venvs
+from docbuild.environment.recipe import files
 from docbuild.errors import UsageError
 
 # It finds modules without importing them: torch takes seconds.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from docbuild import readthedocs
-from docbuild.environment import files, known, poetry
-from docbuild.environment.requirements import Wanted, name_of
+from docbuild.environment.recipe import conf_py, files, poetry
+from docbuild.environment.recipe.requirements import Wanted, name_of
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 from docbuild.records import Checkout
@@ -235,7 +235,7 @@ class _Reader:
                 everything.add([line], self.project, "the development requirements")
             except DocbuildError as error:
                 log.debug(error.cause)
-        wanted.packages += [line for line in everything.packages if known.is_for_docs(name_of(line))]
+        wanted.packages += [line for line in everything.packages if conf_py.is_for_docs(name_of(line))]
         return "the development requirements"
 
 

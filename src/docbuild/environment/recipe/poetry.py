@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from docbuild.environment import files
+from docbuild.environment.recipe import files
 
 
 def group(poetry: dict[str, Any], name: str) -> Iterator[str]:

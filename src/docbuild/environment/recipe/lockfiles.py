@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from docbuild.environment import files
+from docbuild.environment.recipe import files
 from docbuild.records import Checkout
 
 _NAMES = ("uv.lock", "poetry.lock", "pdm.lock")

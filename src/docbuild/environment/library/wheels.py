@@ -15,8 +15,9 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from docbuild import cache
-from docbuild.environment import dates, files, integrity, pythons, uv
-from docbuild.environment.metadata import NOT_THE_LIBRARY, Library
+from docbuild.environment.install import dates, integrity, pythons, uv
+from docbuild.environment.recipe import files
+from docbuild.environment.recipe.metadata import NOT_THE_LIBRARY, Library
 from docbuild.errors import DocbuildError
 from docbuild.git import Git
 from docbuild.progress import stage

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from docbuild import cache
-from docbuild.environment.metadata import Library
+from docbuild.environment.recipe.metadata import Library
 from docbuild.records import Checkout
 
 _SCRIPT = """\

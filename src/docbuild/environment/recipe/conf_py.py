@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from docbuild.environment import files
+from docbuild.environment.recipe import files
 
 # A name is never guessed: anyone may register the one that a module's name suggests.
 _SAME_NAME = """

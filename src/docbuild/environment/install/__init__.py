@@ -1,0 +1,1 @@
+"""Finds a Python, resolves packages with uv, and keeps the environments in the cache."""

@@ -1,0 +1,1 @@
+"""Makes the libraries of a checkout importable, building their wheels where that is needed."""
