@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from docbuild import readthedocs
-from docbuild.environment.recipe import dependencies, discovery, lockfiles, metadata, poetry
+from docbuild.environment.recipe import dependencies, discovery, docs_tools, lockfiles, metadata, poetry
 from docbuild.errors import DocbuildError
 from docbuild.records import Checkout, Revision
 from docbuild.settings import Settings
@@ -30,7 +30,7 @@ def detect(root, files, **chosen):
     library = metadata.read(root)
     wanted, origin = discovery.find(checkout, Settings(**chosen), readthedocs.load(root), library.extras)
     dependencies.gather(wanted, library, checkout, metadata.read)
-    dependencies.tools(checkout, Settings())
+    docs_tools.used_by(checkout, Settings())
     lockfiles.constraints(checkout)
     metadata.allowed_pythons(root)
     return wanted, origin

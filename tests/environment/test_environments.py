@@ -123,7 +123,7 @@ def test_a_library_that_sphinx_depends_on_is_still_the_checkouts(themed, index, 
         assert run(env, "import importlib.metadata as m; print(m.requires('sphinx'))") == "None"
 
 
-def test_known_extensions_are_supplied_and_unknown_ones_never_guessed(themed, index, provided):
+def test_well_known_extensions_are_supplied_and_unknown_ones_never_guessed(themed, index, provided):
     for name in ("furo", "sphinx-notfound-page", "mystery"):
         index.add(name, "1", "2018-01-01")
     conf = """
@@ -252,7 +252,7 @@ def test_an_old_sphinx_limits_the_python(line, minor):
     assert pythons.newest_for(["furo<1", "-r http://a", line]) == minor
 
 
-def test_a_given_environment_is_lent_sphinx_and_left_as_it_is(repo, index, provided, tmp_path):
+def test_the_users_environment_is_lent_sphinx_and_left_as_it_is(repo, index, provided, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     before = read_tree(tmp_path / "venv")
     with provided(repo, venv=tmp_path / "venv") as (checkout, env):
@@ -264,13 +264,13 @@ def test_a_given_environment_is_lent_sphinx_and_left_as_it_is(repo, index, provi
         pass
 
 
-def test_a_given_environments_own_copy_is_not_shadowed(index, provided, tmp_path):
+def test_the_copy_in_the_users_environment_is_not_shadowed(index, provided, tmp_path):
     repo = Repo.create(tmp_path / "click", {"src/click/__init__.py": "", "docs/conf.py": ""})
     with provided(repo, venv=Path(sys.prefix)) as (_, env):
         assert (env.paths, env.spare, list(env.modules)) == ((), (), ["click"])
 
 
-def test_a_library_that_only_the_given_environment_has(index, provided, tmp_path):
+def test_a_library_that_only_the_users_environment_has(index, provided, tmp_path):
     repo = Repo.create(tmp_path / "empty", {"docs/conf.py": ""})
     with provided(repo, venv=Path(sys.prefix), modules=["click.testing"]) as (_, env):
         assert (env.modules, env.distribution) == ({}, "click")

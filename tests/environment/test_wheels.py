@@ -9,7 +9,7 @@ from docbuild import cache
 from docbuild.errors import DocbuildError
 from support import VENV, Repo
 
-GIVEN = Path(VENV[1])
+USER_VENV = Path(VENV[1])
 
 
 def output(env, *command):
@@ -32,10 +32,10 @@ def test_a_version_from_tags_and_its_generated_file(repo, provided):
         """
     repo.commit({"pyproject.toml": pyproject}, tag="v2.5")
     commit = repo.commit()
-    with provided(repo, venv=GIVEN) as (checkout, env):
+    with provided(repo, venv=USER_VENV) as (checkout, env):
         assert env.version.startswith(f"2.6.dev1+g{commit[:7]}")
         assert env.version in (checkout.root / "src/shapes/_version.py").read_text()
-    with provided(repo, "v2.5", venv=GIVEN) as (_, env):
+    with provided(repo, "v2.5", venv=USER_VENV) as (_, env):
         assert env.version == "2.5"
 
 
@@ -54,16 +54,16 @@ def test_setup_py_is_built_once_for_changes_to_pages_and_sees_no_secret(tmp_path
     repo = Repo.create(
         tmp_path / "tool", {"setup.py": setup, "odd place/tool/__init__.py": "", "docs/conf.py": ""}
     )
-    with provided(repo, venv=GIVEN) as (checkout, env):
+    with provided(repo, venv=USER_VENV) as (checkout, env):
         assert (env.version, env.modules) == ("1.5", {"tool": checkout.root / "odd place/tool"})
         assert not (checkout.root / "build").exists()
     built = {entry.folder for entry in cache.entries() if entry.kind == "libraries"}
     repo.commit({"docs/index.rst": "New"})
-    with provided(repo, venv=GIVEN) as (_, env):
+    with provided(repo, venv=USER_VENV) as (_, env):
         assert output(env, "a-tool") == "made"
     assert {entry.folder for entry in cache.entries() if entry.kind == "libraries"} == built
     repo.commit({"setup.py": setup.replace('"5"', '"6"')})
-    with provided(repo, venv=GIVEN) as (_, env):
+    with provided(repo, venv=USER_VENV) as (_, env):
         assert env.version == "1.6"
 
 

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
+from docbuild.environment.install.pythons import Python, released
 from docbuild.errors import UsageError
 from docbuild.records import Revision
 from docbuild.settings import Settings
 
-# Sphinx 1.8, the oldest that docbuild drives, and its first repair were out by then.
+# Sphinx 1.8 is the oldest that docbuild supports, and 1.8.1 was out by this day.
 EARLIEST = datetime(2018, 9, 23, tzinfo=UTC)
 # The default docs are built with a Sphinx no older than this. A fixed day keeps builds repeatable.
 CURRENT = datetime(2026, 12, 1, tzinfo=UTC)
-# uv builds setup.py projects with setuptools 40.8 or later.
+# uv builds setup.py projects with setuptools 40.8 or later, which was out by this day.
 _SETUPTOOLS = datetime(2019, 2, 7, tzinfo=UTC)
 
 
@@ -21,8 +22,8 @@ class Cutoff:
 
     date: datetime | None
     current: tuple[str, ...] = ()  #: Packages that are taken as of `CURRENT` instead.
-    early: bool = False  #: Whether it may lie before the commit, so that exact pins are exempt from it.
-    notice: str = ""  #: What to tell the user when it comes to this one.
+    exempts_pins: bool = False  #: Whether exact pins may be newer, as the date may be before the commit.
+    notice: str = ""  #: The warning to give if this cutoff is used. Only fallbacks have one.
 
     def flags(self) -> list[str]:
         if self.date is None:
@@ -63,15 +64,21 @@ def of_revision(revision: Revision, settings: Settings) -> datetime:
         ) from None
 
 
-def ladder(revision: Revision, settings: Settings, not_before: datetime) -> list[Cutoff]:
+def of_default_docs(revision: Revision, settings: Settings) -> datetime:
+    """The time whose Python and Sphinx build the docs of a revision that has no conf.py."""
+    return max(CURRENT, of_revision(revision, settings))
+
+
+def cutoffs_for(revision: Revision, settings: Settings, python: Python) -> list[Cutoff]:
     """The cutoffs to try, in order. A date that the user chose is the only one."""
     first = of_revision(revision, settings)
     if settings.resolve_date:
         return [Cutoff(max(first, EARLIEST))]
-    exact = max(revision.date, not_before, EARLIEST)
+    not_before = max(released(python.minor), EARLIEST)
+    exact = max(revision.date, not_before)
     cutoffs = [
-        Cutoff(date, early=revision.kind != "release")
-        for date in sorted({max(first, not_before, EARLIEST), exact})
+        Cutoff(date, exempts_pins=revision.kind != "release")
+        for date in sorted({max(first, not_before), exact})
     ]
     notice = "The packages as of the commit's date do not work together, so those of {} are used."
     for days in (31, 366):

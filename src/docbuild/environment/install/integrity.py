@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from docbuild import cache
@@ -9,7 +11,24 @@ from docbuild import cache
 _SEAL = "sealed.json"
 
 
-def seal(entry: Path) -> None:
+def intact_entry(kind: str, name: str, make: Callable[[Path, bool], None], held: ExitStack) -> Path:
+    """A cache entry that `make` has filled, now or earlier. `held` keeps it from being removed.
+
+    `make` gets the empty folder, and whether it replaces an entry that was damaged.
+    """
+    with cache.entry(kind, name) as entry:
+        if not _is_intact(entry):
+            damaged = (entry / _SEAL).exists()
+            # The seal goes first, so that an interrupted run leaves an entry that is plainly unfinished.
+            for path in (entry / _SEAL, *entry.iterdir()):
+                cache.remove(path)
+            make(entry, damaged)
+            _seal(entry)
+        held.enter_context(cache.lease(entry))
+    return entry
+
+
+def _seal(entry: Path) -> None:
     """Record each file's size, as the last step of making an entry."""
     sizes: dict[str, int] = {}
     listings = {}
@@ -26,12 +45,8 @@ def _listing(folder: str) -> list[str]:
     return sorted(set(os.listdir(folder)) - {"__pycache__"})
 
 
-def was_sealed(entry: Path) -> bool:
-    return (entry / _SEAL).exists()
-
-
-def is_whole(entry: Path) -> bool:
-    """Whether no file is gone or cut short, and no package was added. Reading them all would take seconds."""
+def _is_intact(entry: Path) -> bool:
+    """Whether every file has its size, and no package was added. Comparing contents would take seconds."""
     try:
         sizes, listings = json.loads((entry / _SEAL).read_bytes())
         return all(os.stat(f"{entry}/{name}").st_size == size for name, size in sizes.items()) and all(
@@ -39,9 +54,3 @@ def is_whole(entry: Path) -> bool:
         )
     except (OSError, ValueError, TypeError, AttributeError):
         return False
-
-
-def empty(entry: Path) -> None:
-    cache.remove(entry / _SEAL)
-    for path in entry.iterdir():
-        cache.remove(path)

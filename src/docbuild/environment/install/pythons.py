@@ -21,12 +21,14 @@ from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.settings import Settings
 
+# A Python is identified by its minor version throughout: 7 is Python 3.7.
 OLDEST = 7
 _MINORS = range(OLDEST, 40)
 # Packages take some months to publish wheels for a new Python, and drop one after some years.
 _CATCHING_UP = timedelta(days=180)
 _YEARS_IN_USE = 4
-# Sphinx's metadata does not say so, but before 4.2 it imports types.Union, and before 6.2 imghdr.
+# The last Python on which Sphinx starts, for its releases before each version. Its metadata does not say so,
+# but before 4.2 it imports types.Union, and before 6.2 imghdr.
 _LAST_BEFORE = {9: (4, 2), 12: (6, 2)}
 
 
@@ -41,6 +43,7 @@ class Python:
 
 
 def released(minor: int) -> datetime:
+    """A day by which this Python was out. Since 3.8 there has been one every October."""
     return (
         datetime(2018, 6, 27, tzinfo=UTC) if minor <= OLDEST else datetime(2011 + minor, 10, 25, tzinfo=UTC)
     )
@@ -65,7 +68,7 @@ def choose(when: datetime, allowed: SpecifierSet, hint: str | None, settings: Se
     suited = suited or [min(minors, key=lambda minor: abs(minor - newest))]
     if hint and (named := int(hint.split(".")[1])) in minors:
         suited.insert(0, named)
-    return _first(suited, minors, settings)
+    return _obtain(suited, minors, settings)
 
 
 def newest_for(requirements: Iterable[str]) -> int | None:
@@ -77,7 +80,7 @@ def newest_for(requirements: Iterable[str]) -> int | None:
                 allowed &= wanted.specifier
     releases = product(range(20, 0, -1), range(9, -1, -1), range(9, -1, -1))
     newest = next((parts for parts in releases if ".".join(map(str, parts)) in allowed), (99,))
-    return next((minor for minor, mended in _LAST_BEFORE.items() if newest < mended), None)
+    return next((minor for minor, fixed_in in _LAST_BEFORE.items() if newest < fixed_in), None)
 
 
 def exactly(version: str, settings: Settings, *, or_nearest: bool = False) -> Python:
@@ -85,10 +88,11 @@ def exactly(version: str, settings: Settings, *, or_nearest: bool = False) -> Py
     found = re.match(r"3\.(\d+)", version)
     if not found or int(found[1]) < OLDEST:
         raise too_old(f"Python {version} is asked for")
-    return _first([int(found[1])], list(_MINORS) if or_nearest else [], settings)
+    return _obtain([int(found[1])], list(_MINORS) if or_nearest else [], settings)
 
 
-def _first(suited: list[int], tolerated: list[int], settings: Settings) -> Python:
+def _obtain(suited: list[int], tolerated: list[int], settings: Settings) -> Python:
+    """The first of `suited` that is installed, else a download, else the nearest of `tolerated`."""
     here = installed()
     if minor := next((minor for minor in suited if minor in here), None):
         return Python(minor, here[minor])
@@ -108,7 +112,7 @@ def _first(suited: list[int], tolerated: list[int], settings: Settings) -> Pytho
 
 
 def installed() -> dict[int, Path]:
-    """Each minor version's interpreter. They are known by their paths, since starting each takes a second."""
+    """Each minor version's interpreter. Versions are read from paths, as starting them all is slow."""
     home, get = Path.home(), os.environ.get
     data = Path(get("XDG_DATA_HOME") or get("APPDATA") or home / ".local/share")
     stores = [

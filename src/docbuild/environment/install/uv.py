@@ -12,8 +12,8 @@ from docbuild.progress import log
 from docbuild.settings import Settings
 
 _PIP_VARIABLES = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
-# These say how the user wants their own project handled, which is not what is being installed here.
-_NOT_OURS = re.compile(
+# These say how uv should treat the user's own project, and must not govern a build's environment.
+_PROJECT_VARIABLES = re.compile(
     r"UV_(PYTHON|SYSTEM_PYTHON|PROJECT\w*|WORKING_DIR\w*|EXCLUDE_NEWER|LOCKED|FROZEN|RESOLUTION|VENV_\w+"
     r"|CONSTRAINT|OVERRIDE|REQUIRE_HASHES|COMPILE_BYTECODE|(NO_)?MANAGED_PYTHON|NO_BUILD_ISOLATION)"
 )
@@ -40,7 +40,7 @@ def run(
 
     index = ("UV_*", *_PIP_VARIABLES, "*_PROXY", "*_proxy") if index_secrets else ()
     inherited = process.build_variables(passed=(*settings.pass_env, *index))
-    variables = {name: value for name, value in inherited.items() if not _NOT_OURS.fullmatch(name)}
+    variables = {name: value for name, value in inherited.items() if not _PROJECT_VARIABLES.fullmatch(name)}
     if not any(name in os.environ for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX")):
         variables |= {ours: variables[pips] for pips, ours in _PIP_VARIABLES.items() if pips in variables}
     variables |= {"NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1", **settings.env, **(env or {})}

@@ -1,4 +1,4 @@
-"""Looks into an environment that the user gives with --venv, changing nothing in it."""
+"""Finds out what the environment that --venv names holds, changing nothing in it."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from docbuild.environment.install import pythons, venvs
 from docbuild.environment.recipe import files
 from docbuild.errors import UsageError
 
-# It finds modules without importing them: torch takes seconds.
+# This runs in that environment. It finds modules without importing them, which can take seconds.
 _PROBE = """
 import json, sys
 def has(name):
@@ -39,28 +39,28 @@ print("\\n" + json.dumps([list(sys.version_info[:2]), sys.path, found]))
 
 
 @dataclass(frozen=True)
-class Given:
+class Contents:
     python: pythons.Python
-    modules: frozenset[str]  #: Those that it has, of the ones asked about.
-    infos: dict[str, tuple[str, Path]]  #: Each package's version and metadata folder.
+    modules: frozenset[str]  #: Of the modules that were asked about, those that it has.
+    packages: dict[str, tuple[str, Path]]  #: Each package's version and metadata folder.
 
     @property
     def pins(self) -> tuple[str, ...]:
-        return tuple(f"{name}=={version}" for name, (version, _) in sorted(self.infos.items()))
+        return tuple(f"{name}=={version}" for name, (version, _) in sorted(self.packages.items()))
 
     def package_of(self, module: str) -> str | None:
         top = module.partition(".")[0]
-        if canonicalize_name(top) in self.infos:
+        if canonicalize_name(top) in self.packages:
             return canonicalize_name(top)
         owners = (
             name
-            for name, (_, info) in self.infos.items()
+            for name, (_, info) in self.packages.items()
             if top in files.text(info / "top_level.txt").split()
         )
         return next(owners, None)
 
 
-def inspect(venv: Path, modules: Iterable[str], variables: dict[str, str]) -> Given:
+def inspect(venv: Path, modules: Iterable[str], variables: dict[str, str]) -> Contents:
     venv = Path(os.path.abspath(venv.expanduser()))
     python = next(
         (
@@ -84,9 +84,9 @@ def inspect(venv: Path, modules: Iterable[str], variables: dict[str, str]) -> Gi
     (major, minor), paths, found = answer
     if (major, minor) < (3, pythons.OLDEST):
         raise pythons.too_old(f"{venv} has Python {major}.{minor}")
-    infos: dict[str, tuple[str, Path]] = {}
+    packages: dict[str, tuple[str, Path]] = {}
     for folder in filter(os.path.isdir, paths):
         for name in sorted(os.listdir(folder)):
             if info := re.fullmatch(r"([\w.]+)-(\d[^-]*)(-py.*)?\.(dist|egg)-info", name):
-                infos.setdefault(canonicalize_name(info[1]), (info[2], Path(folder, name)))
-    return Given(pythons.Python(minor, python), frozenset(found), infos)
+                packages.setdefault(canonicalize_name(info[1]), (info[2], Path(folder, name)))
+    return Contents(pythons.Python(minor, python), frozenset(found), packages)

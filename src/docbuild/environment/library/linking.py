@@ -6,9 +6,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from docbuild import cache
+from docbuild import cache, process
+from docbuild.environment.install.venvs import Venv
 from docbuild.environment.recipe.metadata import Library
-from docbuild.records import Checkout
+from docbuild.records import Checkout, Environment, Packages
+from docbuild.settings import Settings
 
 _SCRIPT = """\
 #!/usr/bin/env python
@@ -18,7 +20,37 @@ sys.exit({function}())
 """
 
 
-def link(libraries: Sequence[Library], checkout: Checkout) -> tuple[tuple[Path, ...], Path]:
+def environment(
+    checkout: Checkout,
+    settings: Settings,
+    python: Path,
+    packages: Packages,
+    main: Library,
+    linked: Sequence[Library],
+    lent: Venv | None = None,
+) -> Environment:
+    """The environment in which `python` documents `main`, and imports `linked` from the checkout.
+
+    `lent` has the Sphinx or theme that a user's environment lacks.
+    """
+    paths, commands = _link(linked, checkout)
+    variables = process.build_variables(settings.env, settings.pass_env)
+
+    def put_first(name: str, *folders: Path) -> None:
+        variables[name] = os.pathsep.join(filter(None, [*map(str, folders), variables.get(name)]))
+
+    # Commands and notebook kernels that the build starts must find the same library.
+    put_first("PYTHONPATH", *paths)
+    put_first("PATH", commands, python.parent, *([lent.python.parent] if lent else []))
+    variables["VIRTUAL_ENV"] = str(python.parent.parent)
+    modules = {name: Path(os.path.normpath(main.folder / path)) for name, path in main.modules.items()}
+    spare = (lent.site,) if lent else ()
+    return Environment(
+        python, packages, paths if linked else (), modules, main.name, main.version, variables, spare
+    )
+
+
+def _link(libraries: Sequence[Library], checkout: Checkout) -> tuple[tuple[Path, ...], Path]:
     """Lay out generated files, metadata and commands; return the import paths and the commands' folder."""
     beside = checkout.root.with_name("installed")
     site, commands = beside / "site", beside / "bin"

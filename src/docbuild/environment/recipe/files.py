@@ -1,8 +1,10 @@
 """Reads a revision's configuration files, whatever shape they turn out to have."""
 
+import ast
 import configparser
 import os
 import tomllib
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,9 @@ from docbuild.text import decode
 MAX_BYTES = 16 << 20
 
 
-def text(path: Path) -> str:
+def text(path: Path | None) -> str:
     """A file's text, or nothing if there is no such file."""
-    if not os.path.isfile(path):
+    if path is None or not os.path.isfile(path):
         return ""
     if path.stat().st_size > MAX_BYTES:
         raise DocbuildError(
@@ -44,7 +46,17 @@ def ini(path: Path) -> dict[str, dict[str, str]]:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
+def syntax_tree(source: str) -> ast.Module:
+    """Python source as a tree, which is empty if the source cannot be read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
 def at(data: Any, *keys: str) -> Any:
+    """The value under nested keys, or None. The functions below give an empty value for a wrong type too."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

@@ -12,14 +12,16 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from docbuild.environment.recipe import conf_py, files, poetry
+from docbuild.environment.recipe import files, poetry
 from docbuild.environment.recipe.requirements import name_of
 
+#: Top-level names that a repository has beside its library.
 NOT_THE_LIBRARY = re.compile(
     r"tests?|testing|test_.*|.*_tests?|docs?|examples?|benchmarks?|bench|scripts?|tools|tasks|build|dist|ci"
     r"|setup|conf|conftest|noxfile|fabfile|manage|versioneer|ez_setup|hatch_build|__\w+__"
 )
 _USUAL_ROOTS = ("src", ".", "lib", "Lib", "python")
+# These backends only copy files into a wheel, unless they are told otherwise.
 _PLAIN_BACKENDS = frozenset(
     {"setuptools", "wheel", "flit-core", "hatchling", "poetry-core", "pdm-backend", "uv-build"}
 )
@@ -43,12 +45,15 @@ class Library:
     version: str | None = None
     requires: tuple[str, ...] = ()
     extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    modules: Mapping[str, str] = field(default_factory=dict)
+    modules: Mapping[str, str] = field(default_factory=dict)  #: Each top package's file or folder.
     info: Mapping[str, str] = field(default_factory=dict)  #: The files of its dist-info folder.
-    complete: bool = True  #: Whether building it could tell no more.
-    built: Path | None = (
-        None  #: What only its wheel has: `tree` for the checkout, `site` and `bin` for beside it.
-    )
+    complete: bool = True  #: Whether this is all that its wheel would tell, so that none need be built.
+    #: The files that only its wheel has. Those in `tree` go into the checkout, `site` and `bin` beside it.
+    built: Path | None = None
+
+    @property
+    def canonical_name(self) -> str:
+        return canonicalize_name(self.name or "")
 
     @property
     def roots(self) -> list[Path]:
@@ -90,16 +95,16 @@ def read(folder: Path) -> Library:
         for root in _roots(tool, config)
         if os.path.isdir(folder / root) and ".." not in root and root[0] != "/"
     ]
-    modules, sure = _modules(folder, roots, name, tool)
-    declared = _normal(files.string(project, "version") or _dynamic_version(folder, data, modules))
+    modules, certain = _modules(folder, roots, name, tool)
+    declared = _normal_version(files.string(project, "version") or _dynamic_version(folder, data, modules))
     version = (
         declared
-        or _normal(
+        or _normal_version(
             files.string(tool, "poetry", "version")
             or files.string(config, "metadata", "version")
             or in_script.get("version")
         )
-        or _normal(_likely_version(folder, modules))
+        or _normal_version(_likely_version(folder, modules))
     )
     extras = files.table(project, "optional-dependencies")
     unpackaged = not (script or project or "build-system" in data or "poetry" in tool or "metadata" in config)
@@ -115,7 +120,7 @@ def read(folder: Path) -> Library:
         {canonicalize_name(extra): tuple(files.strings(extras, extra)) for extra in extras},
         modules,
         _info(name, version, project) if name and version else {},
-        complete=unpackaged or bool(plain and declared and (sure or not modules)),
+        complete=unpackaged or bool(plain and declared and (certain or not modules)),
     )
 
 
@@ -146,7 +151,7 @@ def with_modules(library: Library, names: Iterable[str]) -> Library:
     return replace(library, modules=modules)
 
 
-def _normal(version: str | None) -> str | None:
+def _normal_version(version: str | None) -> str | None:
     try:
         return str(Version(version or ""))
     except InvalidVersion:
@@ -154,6 +159,7 @@ def _normal(version: str | None) -> str | None:
 
 
 def _roots(tool: dict[str, Any], config: dict[str, dict[str, str]]) -> list[str]:
+    """The folders that may hold the top packages: those that a backend is told of, then the usual ones."""
     named = [
         files.string(tool, "setuptools", "package-dir", ""),
         *files.strings(tool, "setuptools", "packages", "find", "where"),
@@ -185,7 +191,8 @@ def _modules(
         }
         named = {module: path for module, path in found.items() if module.replace(".", "_").lower() == own}
         if root == ".":
-            # Beside a package, loose files are scripts and bare folders are anything at all.
+            # At the top of a project, a .py file beside a package is taken for a script, and a folder
+            # with no __init__.py counts only if it has the library's name.
             packages = {module: path for module, path in found.items() if path.is_dir() and "." not in module}
             loose = {module: path for module, path in found.items() if path.is_file()}
             bare = base / own
@@ -199,11 +206,13 @@ def _modules(
             layouts.append((not named, found, certain))
     if not layouts:
         return {}, False
+    # The first folder that has a package of the library's name wins, else the first that has any.
     _, found, certain = min(layouts, key=lambda layout: layout[0])
     return {module: path.relative_to(folder).as_posix() for module, path in found.items()}, certain
 
 
 def _importable(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
+    """The modules and packages in a folder, looking two levels into namespace packages."""
     for path in sorted(folder.iterdir()):
         if path.suffix == ".py" and path.stem.isidentifier() and not depth:
             yield path.stem, path
@@ -241,7 +250,7 @@ def _dynamic_version(folder: Path, data: dict[str, Any], modules: dict[str, str]
 def _literal(module: Path, variable: str) -> str | None:
     """The text that a module assigns to a variable, if that is its only assignment."""
     source = files.text(module / "__init__.py") or files.text(module) or files.text(Path(f"{module}.py"))
-    tree = conf_py.parse(source if variable in source else "")
+    tree = files.syntax_tree(source if variable in source else "")
     stores = [
         node
         for node in ast.walk(tree)
@@ -257,6 +266,7 @@ def _literal(module: Path, variable: str) -> str | None:
 
 
 def _likely_version(folder: Path, modules: dict[str, str]) -> str | None:
+    """The version in one of the usual files, for a library whose packaging files do not state it."""
     places = (
         folder / path / file
         for path in modules.values()
@@ -267,6 +277,7 @@ def _likely_version(folder: Path, modules: dict[str, str]) -> str | None:
 
 
 def _info(name: str, version: str, project: dict[str, Any]) -> dict[str, str]:
+    """The files of a dist-info folder, for a library whose wheel is not built."""
     summary = " ".join(files.string(project, "description").split())
     groups = {"console_scripts": project.get("scripts"), "gui_scripts": project.get("gui-scripts")}
     points = [

@@ -34,7 +34,7 @@ def _line(package: str, spec: dict[str, Any]) -> str:
 
 
 def specifier(constraint: str) -> str:
-    """`^1.2` as `>=1.2,<2`. Of alternatives, which pip cannot express, the last is the newest."""
+    """`^1.2` as `>=1.2,<2`. pip cannot express `a || b`, so the last, usually the newest, is taken."""
     clauses = []
     for sign, version in re.findall(r"([\^~<>=!]*)\s*(\d[\w.*+-]*)", constraint.rpartition("|")[2]):
         if sign not in ("^", "~"):

@@ -16,15 +16,17 @@ from docbuild.errors import DocbuildError
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
 _INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "--no-index", "--pre")
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+]*://\S+", re.IGNORECASE)
+# A path in the repository, as `./lib[extra]`, `lib[extra] @ file:lib` or `file:lib#egg=lib`.
 _LOCAL = re.compile(
     r"(?:[\w.-]+(?:\[(?P<named>[^\]]*)\])?\s*@\s*)?(?:file:(?://)?)?(?P<path>[^\[;#]+?)(?:#egg=[\w.-]+)?\s*(?:\[(?P<extras>[^\]]*)\])?\s*(?:;.*)?"
 )
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 _DEEPEST = 50
+_OR_SET_INSTALL = "or list the packages in `install` (in `overrides` for old versions)."
 
 
 def name_of(line: str) -> str:
-    """The normal name of the package that a line asks for; empty for a bare URL."""
+    """The canonical name of the package that a line asks for; empty for a bare URL."""
     found = re.match(r"[A-Za-z0-9][\w.-]*(?![\w.+-]*:)", line)
     return canonicalize_name(found[0]) if found else ""
 
@@ -38,7 +40,7 @@ class Wanted:
     constraints: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)  #: Lines that say where packages come from.
     local: dict[Path, set[str]] = field(default_factory=dict)  #: Projects in the repository, with extras.
-    _read: set[tuple[Path, object]] = field(default_factory=set)
+    _read: set[tuple[Path, object]] = field(default_factory=set)  #: Files and groups, which may form cycles.
 
     def __bool__(self) -> bool:
         return bool(self.packages or any(self.local.values()))
@@ -62,6 +64,7 @@ class Wanted:
                         self.add_group(included, folder, depth + 1)
 
     def _line(self, line: str, base: Path, cwd: Path, origin: str, into: list[str], depth: int) -> None:
+        """Add one line. `base` is the folder of its file, and `into` is `packages` or `constraints`."""
         line = re.sub(r"(^|\s)#.*", "", line.replace("\xa0", " ").replace("\ufeff", "")).strip()
         line = re.sub(r"\s--(hash|global-option|install-option|config-settings)\b.*", "", line).strip()
         if not line:
@@ -91,7 +94,7 @@ class Wanted:
             raise DocbuildError(
                 "bad-requirements",
                 f"{origin} names the requirements file {name}, which this revision does not have.",
-                "Correct the path, or list the packages in `install` (in `overrides` for old versions).",
+                f"Correct the path, {_OR_SET_INSTALL}",
             )
         if (path, into is self.packages) not in self._read:
             self._read.add((path, into is self.packages))
@@ -131,6 +134,7 @@ class Wanted:
             raise _bad(line, origin)
 
     def _path(self, written: str, *bases: Path) -> Path | None:
+        """The path from the first of `bases` at which it exists inside the repository."""
         for base in bases:
             path = Path(os.path.normpath(base / written.strip().replace("\\", "/")))
             if path.is_relative_to(self.root) and os.path.exists(path):
@@ -142,5 +146,5 @@ def _bad(line: str, origin: str) -> DocbuildError:
     return DocbuildError(
         "bad-requirements",
         f"{line[:200]!r} in {origin} is neither a requirement nor a path in this revision.",
-        "Correct that line, or list the packages in `install` (in `overrides` for old versions).",
+        f"Correct that line, {_OR_SET_INSTALL}",
     )
