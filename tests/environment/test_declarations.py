@@ -49,6 +49,8 @@ def detect(root, files, **chosen):
         ({RTD: "build: {commands: [uvx tox -e site]}", "tox.ini": "[testenv:site]\ndeps = furo>=1"}, RTD),
         ({RTD: "requirements_file: gone.txt", "docs/requirements.txt": "furo>=1"}, "docs/requirements.txt"),
         ({"pyproject.toml": GROUP.replace("site", "docs")}, "`docs` group"),
+        ({"pyproject.toml": GROUP.replace("site", "build_docs")}, "`build_docs` group"),
+        ({RTD: "build: {commands: [pdm install -G Site]}", "pyproject.toml": EXTRA}, RTD),
         (
             {RTD: "python: {extra_requirements: [docs]}", "pyproject.toml": GROUP.replace("site", "docs")},
             "group",

@@ -123,6 +123,14 @@ def test_a_library_that_sphinx_depends_on_is_still_the_checkouts(themed, index, 
         assert run(env, "import importlib.metadata as m; print(m.requires('sphinx'))") == "None"
 
 
+def test_only_a_marker_ties_a_requirement_to_an_extra(themed, index, provided):
+    index.add("shapes-extras", "9", "2018-01-01")
+    index.add("sphinx", "8.0", "2018-01-01", ["shapes-extras>=9", "a; extra == 'b'"])
+    themed.commit({"pyproject.toml": '[project]\nname = "shapes-extras"\nversion = "1"'})
+    with provided(themed) as (_, env):
+        assert run(env, "import importlib.metadata as m; print(*m.requires('sphinx'))") == "a; extra == 'b'"
+
+
 def test_well_known_extensions_are_supplied_and_unknown_ones_never_guessed(themed, index, provided):
     for name in ("furo", "sphinx-notfound-page", "mystery"):
         index.add(name, "1", "2018-01-01")

@@ -16,7 +16,7 @@ from docbuild.environment import user_venv
 from docbuild.environment.install import dates, pythons, resolution, venvs
 from docbuild.environment.library import linking, loading
 from docbuild.environment.recipe import conf_py, dependencies, discovery, docs_tools, lockfiles, metadata
-from docbuild.environment.recipe.requirements import name_of
+from docbuild.environment.recipe.requirement_line import name_of, pinned_version
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log
 from docbuild.records import Checkout, Environment, Packages
@@ -82,7 +82,7 @@ class _Maker:
         locked, lock = lockfiles.constraints(checkout) if checkout.conf else ([], "")
         conf = conf_py.read(checkout.conf)
         # A pin wins over the lock file, since a requirements file is updated separately and may be newer.
-        settled = {*own, *(name_of(line) for line in wanted.packages if "==" in line.partition(";")[0])}
+        settled = {*own, *(name_of(line) for line in wanted.packages if pinned_version(line, or_series=True))}
         preferred = tuple(line for line in locked or conf.constraints if name_of(line) not in settled)
         last = pythons.newest_for([*wanted.packages, *wanted.constraints, *preferred])
         if last and last < python.minor and not self.recorded and self._may_move_to(last):
@@ -110,7 +110,7 @@ class _Maker:
             sources = [f"from {origin}"] * bool(origin) + [f"locked by {lock}"] * bool(lock)
             sources += [f"adding {', '.join(supplied)}"] * bool(supplied)
             sphinx = next(
-                (pin.partition("==")[2] for pin in venv.pins if name_of(pin) == "sphinx"), main.version
+                (pinned_version(pin) for pin in venv.pins if name_of(pin) == "sphinx"), main.version
             )
             log.info(
                 "Python %s, Sphinx %s, packages as of %s: %s",

@@ -8,7 +8,7 @@ from docbuild import process
 from docbuild.environment.install import dates, resolution, venv_probe
 from docbuild.environment.library import linking, loading
 from docbuild.environment.recipe import docs_tools, metadata
-from docbuild.environment.recipe.requirements import name_of
+from docbuild.environment.recipe.requirement_line import name_of
 from docbuild.progress import log
 from docbuild.records import Checkout, Environment, Packages
 from docbuild.settings import Settings

@@ -12,11 +12,11 @@ from datetime import UTC, datetime, timedelta
 from itertools import product
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
 from docbuild import cache
 from docbuild.environment.install import uv
+from docbuild.environment.recipe.requirement_line import name_of, parse
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.settings import Settings
@@ -75,9 +75,8 @@ def newest_for(requirements: Iterable[str]) -> int | None:
     """The last minor version on which the Sphinx that these lines allow starts, if there is a last."""
     allowed = SpecifierSet()
     for line in requirements:
-        with suppress(InvalidRequirement):
-            if (wanted := Requirement(line)).name.lower() == "sphinx" and not wanted.marker:
-                allowed &= wanted.specifier
+        if name_of(line) == "sphinx" and (sphinx := parse(line)) and not sphinx.marker:
+            allowed &= sphinx.specifier
     releases = product(range(20, 0, -1), range(9, -1, -1), range(9, -1, -1))
     newest = next((parts for parts in releases if ".".join(map(str, parts)) in allowed), (99,))
     return next((minor for minor, fixed_in in _LAST_BEFORE.items() if newest < fixed_in), None)

@@ -12,13 +12,12 @@ from pathlib import Path
 from docbuild import cache, process
 from docbuild.environment.install import dates, uv, venvs
 from docbuild.environment.install.pythons import Python
-from docbuild.environment.recipe.requirements import name_of
+from docbuild.environment.recipe.requirement_line import name_of, pinned_version, without_pin
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.settings import Settings
 
 _OLD_SPHINX = re.compile(r"sphinx==(0\.|1\.[0-7](?!\d)).*")
-_EXACT = re.compile(r"==\d[^;\s]*")
 _INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "PIP_INDEX_URL")
 
 
@@ -135,7 +134,7 @@ def _solutions(
         return
     # Show the last failure at the revision's own dates, which says more than one with today's packages.
     details = min(reversed(failures), key=lambda failure: failure[0])[1]
-    loose = tuple(line if name_of(line) == "sphinx" else _EXACT.sub("", line) for line in request.packages)
+    loose = tuple(line if name_of(line) == "sphinx" else without_pin(line) for line in request.packages)
     # Pins that a bot raised one by one may contradict each other, and releases leave the index.
     if request.may_loosen and loose != request.packages and not python_needed(details):
         cutoff = regular[-1]
@@ -162,9 +161,7 @@ def _compile(request: Request, cutoff: dates.Cutoff, settings: Settings, cwd: Pa
     if cutoff.exempts_pins:
         # Otherwise a pin that was raised this month would fail at the start of the month, and each commit
         # would fall back to its own date and get an environment of its own.
-        exact = (
-            line for line in request.packages + request.constraints if re.match(r"[^;]*==[^*;]*(;|$)", line)
-        )
+        exact = filter(pinned_version, request.packages + request.constraints)
         flags += [f"--exclude-newer-package={name_of(line)}=2200-01-01T00:00:00Z" for line in exact]
     if cutoff.current:
         # Old packages on a new Python would be compiled, slowly and mostly in vain.

@@ -11,7 +11,8 @@ from pathlib import Path
 from docbuild import cache, process
 from docbuild.environment.install import integrity, uv
 from docbuild.environment.install.pythons import Python
-from docbuild.environment.recipe.requirements import name_of
+from docbuild.environment.recipe.extra_markers import extras_named
+from docbuild.environment.recipe.requirement_line import name_of
 from docbuild.errors import DocbuildError
 from docbuild.progress import stage
 from docbuild.settings import Settings
@@ -79,7 +80,8 @@ def _forget_absent(venv: Venv) -> None:
     present = set(map(name_of, venv.pins))
 
     def keep(line: re.Match[bytes]) -> bytes:
-        return line[0] if b"extra" in line[1] or name_of(line[1].decode()) in present else b""
+        requirement = line[1].decode(errors="replace").strip()
+        return line[0] if name_of(requirement) in present or extras_named(requirement) else b""
 
     for file in venv.site.glob("*.dist-info/METADATA"):
         before = file.read_bytes()

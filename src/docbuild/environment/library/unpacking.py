@@ -10,6 +10,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from docbuild.environment.recipe.extra_markers import extras_named, for_extra
 from docbuild.environment.recipe.metadata import NOT_THE_LIBRARY
 
 
@@ -67,16 +68,15 @@ def unpack(wheel: Path, folder: Path, entry: Path) -> dict[str, Any]:
 
 
 def _requirements(lines: list[str], names: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """The lines that always apply, and those that each extra adds."""
     always: list[str] = []
     extras: dict[str, list[str]] = {canonicalize_name(name): [] for name in names}
-    clause = re.compile(r"""extra\s*==\s*["']([^"']+)["']""")
     for line in lines:
-        # The rest of the marker still applies, so the clause gives way to one that is always true.
-        plain = clause.sub('python_version >= "3"', line)
-        for name in clause.findall(line):
-            extras.setdefault(canonicalize_name(name), []).append(plain)
-        if plain == line:
-            always.append(line)
+        if plain := for_extra(line, ""):
+            always.append(plain)
+        for name in dict.fromkeys(extras_named(line)):
+            if added := for_extra(line, name):
+                extras.setdefault(name, []).append(added)
     return always, extras
 
 

@@ -1,6 +1,5 @@
 """Adds the dependencies of the checkout's own libraries to what the docs need."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,7 +7,8 @@ from packaging.utils import canonicalize_name
 
 from docbuild.environment.recipe import conf_py, uv_workspace
 from docbuild.environment.recipe.metadata import Library
-from docbuild.environment.recipe.requirements import Wanted, name_of
+from docbuild.environment.recipe.requirement_line import extras_of, name_of
+from docbuild.environment.recipe.requirements import Wanted
 from docbuild.records import Checkout
 
 
@@ -33,9 +33,7 @@ def gather(
         places |= {item.canonical_name: item.folder for item in libraries.values() if item.name}
         for line in [line for line in wanted.packages if name_of(line) in places]:
             wanted.packages.remove(line)
-            extras = re.match(r"[\w.-]+\s*\[([^\]]*)", line)
-            names = re.findall(r"[\w.-]+", extras[1]) if extras else []
-            wanted.local.setdefault(places[name_of(line)], set()).update(map(canonicalize_name, names))
+            wanted.local.setdefault(places[name_of(line)], set()).update(extras_of(line))
         pending = {
             (folder, extra) for folder, extras in wanted.local.items() for extra in ("", *extras)
         } - done

@@ -1,7 +1,8 @@
 """Names the packages behind the well-known themes and extensions that the docs use."""
 
-import re
 from collections.abc import Iterable
+
+from packaging.utils import canonicalize_name
 
 from docbuild.environment.recipe import conf_py
 from docbuild.records import Checkout
@@ -27,7 +28,7 @@ _SAME_NAME = """
     sphinxcontrib.programoutput sphinxcontrib.spelling sphinxcontrib.towncrier sphinxcontrib.video
     sphinxcontrib.youtube sphinxext.opengraph sphinxext.rediraffe jaraco.packaging jaraco.tidelift rst.linker
 """
-_PACKAGES = {module: re.sub(r"[_.]", "-", module) for module in _SAME_NAME.split()} | {
+_PACKAGES: dict[str, str] = {module: canonicalize_name(module) for module in _SAME_NAME.split()} | {
     "IPython": "ipython",
     "autoapi": "sphinx-autoapi",
     "autodoc2": "sphinx-autodoc2",

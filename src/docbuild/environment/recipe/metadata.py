@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from docbuild.environment.recipe import files, poetry
-from docbuild.environment.recipe.requirements import name_of
+from docbuild.environment.recipe.requirement_line import name_of
 
 #: Top-level names that a repository has beside its library.
 NOT_THE_LIBRARY = re.compile(

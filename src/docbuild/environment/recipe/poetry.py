@@ -27,22 +27,29 @@ def _line(package: str, spec: dict[str, Any]) -> str:
         version = f" @ {url} "
     else:
         version = specifier(files.string(spec, "version"))
-    pythons = re.findall(r"([<>=!~]+)([^,]+)", specifier(files.string(spec, "python")))
-    markers = [f'python_version {sign} "{number}"' for sign, number in pythons]
+    markers = [
+        # `python_version` has only two parts, so it is "3.8" on Python 3.8.10.
+        f'{"python_full_version" if number.count(".") > 1 else "python_version"} {sign} "{number}"'
+        for sign, number in _clauses(files.string(spec, "python"))
+    ]
     markers += [f"({marker})" for marker in files.strings(spec, "markers")]
     return f"{package}{extras}{version}{'; ' if markers else ''}{' and '.join(markers)}"
 
 
 def specifier(constraint: str) -> str:
-    """`^1.2` as `>=1.2,<2`. pip cannot express `a || b`, so the last, usually the newest, is taken."""
-    clauses = []
+    """A Poetry constraint as pip writes it: `^1.2` is `>=1.2,<2`."""
+    return ",".join(sign + version for sign, version in _clauses(constraint))
+
+
+def _clauses(constraint: str) -> Iterator[tuple[str, str]]:
+    """Each operator and version. pip cannot express `a || b`, so the last, usually the newest, is taken."""
     for sign, version in re.findall(r"([\^~<>=!]*)\s*(\d[\w.*+-]*)", constraint.rpartition("|")[2]):
         if sign not in ("^", "~"):
-            clauses.append(f"{'==' if sign in ('', '=') else sign}{version}")
+            yield "==" if sign in ("", "=") else sign, version
             continue
         numbers = [int(part) for part in re.findall(r"(?:^|\.)(\d{1,9})", version)[:3]]
         last = len(numbers) - 1
         place = min(1, last) if sign == "~" else next((i for i, n in enumerate(numbers) if n), last)
         upper = ".".join(map(str, [*numbers[:place], numbers[place] + 1]))
-        clauses += [f">={version.removesuffix('.*')}", f"<{upper}"]
-    return ",".join(clauses)
+        yield ">=", version.removesuffix(".*")
+        yield "<", upper

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from docbuild.environment.recipe import files
+from docbuild.environment.recipe.requirement_line import SLOPPY, extras_of, parse
 from docbuild.errors import DocbuildError
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
@@ -23,12 +23,6 @@ _LOCAL = re.compile(
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 _DEEPEST = 50
 _OR_SET_INSTALL = "or list the packages in `install` (in `overrides` for old versions)."
-
-
-def name_of(line: str) -> str:
-    """The canonical name of the package that a line asks for; empty for a bare URL."""
-    found = re.match(r"[A-Za-z0-9][\w.-]*(?![\w.+-]*:)", line)
-    return canonicalize_name(found[0]) if found else ""
 
 
 @dataclass
@@ -108,28 +102,22 @@ class Wanted:
         if _URL.match(line):
             into.append(line)
             return
-        try:
-            requirement = Requirement(line)
-        except InvalidRequirement:
-            requirement = None
-        is_path = (
-            editable
-            or line.endswith(_ARCHIVES)
-            or (requirement and not _URL.match(requirement.url or "a://b"))
-        )
-        if requirement and (not is_path or _URL.match(requirement.url or "")):
-            into.append(str(requirement))
-            return
+        if requirement := parse(line):
+            # `-e lib`, `lib.whl` and `lib @ file:lib` are valid requirements, but they name paths.
+            names_a_path = editable or line.endswith(_ARCHIVES) or requirement.url
+            if not names_a_path or _URL.match(requirement.url or ""):
+                into.append(str(requirement))
+                return
         local = _LOCAL.fullmatch(
             re.sub(r"\$?\{(PROJECT_ROOT|root:uri|root)\}", ".", line).replace("///.", ".")
         )
         path = self._path(local["path"], cwd, base) if local else None
         if local and path and (path.is_dir() or path.name.endswith(_ARCHIVES)):
             if into is self.packages:
-                extras = re.findall(r"[\w.-]+", local["extras"] or local["named"] or "")
-                self.local.setdefault(path, set()).update(map(canonicalize_name, extras))
-        elif re.fullmatch(r"[\w.-]+(\[[\w, .-]*\])?\s*\(?[<>=!~]=?\s*\d[\w.*,<>=!~ +-]*\)?(;.+)?", line):
-            into.append(line)  # uv mends slips that old pips let through, such as `>=1.*`
+                extras = extras_of(f"project[{local['extras'] or local['named'] or ''}]")
+                self.local.setdefault(path, set()).update(extras)
+        elif SLOPPY.fullmatch(line):
+            into.append(line)
         else:
             raise _bad(line, origin)
 

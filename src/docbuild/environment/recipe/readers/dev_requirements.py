@@ -3,7 +3,8 @@
 from docbuild.environment.recipe import docs_tools, files
 from docbuild.environment.recipe.readers import pyproject_toml, requirements_txt
 from docbuild.environment.recipe.readers.context import Context
-from docbuild.environment.recipe.requirements import Wanted, name_of
+from docbuild.environment.recipe.requirement_line import name_of
+from docbuild.environment.recipe.requirements import Wanted
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from packaging.utils import canonicalize_name
+
 from docbuild.environment.recipe import files, poetry
 from docbuild.environment.recipe.readers.context import DOCS_NAMES, Context
 from docbuild.environment.recipe.requirements import Wanted
@@ -10,7 +12,7 @@ from docbuild.environment.recipe.requirements import Wanted
 def read_dependency_group(context: Context, wanted: Wanted) -> str:
     for folder in context.folders:
         groups = files.table(files.toml(folder / "pyproject.toml"), "dependency-groups")
-        if name := next((name for name in groups if name.lower() in DOCS_NAMES), None):
+        if name := next((name for name in groups if canonicalize_name(name) in DOCS_NAMES), None):
             wanted.add_group(name, folder)
             return f"the `{name}` group of pyproject.toml"
     return ""
@@ -36,7 +38,7 @@ def add_named_group(context: Context, wanted: Wanted, name: str) -> None:
     for folder in context.folders:
         wanted.add_group(name, folder)
     read_tool_group(context, wanted, [name])
-    if name in context.extras and not wanted:
+    if canonicalize_name(name) in context.extras and not wanted:
         wanted.add([f".[{name}]"], context.project, "pyproject.toml")
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from docbuild import readthedocs
 from docbuild.environment.recipe.readers import pyproject_toml, tox
 from docbuild.environment.recipe.readers.context import Context
-from docbuild.environment.recipe.requirements import Wanted, name_of
+from docbuild.environment.recipe.requirement_line import name_of
+from docbuild.environment.recipe.requirements import Wanted
 
 _INSTALLERS = ("pip", "pip3", "uv", "poetry", "pdm", "pipx")
 # Commands install these in order to install or run something else; the docs do not need them.
