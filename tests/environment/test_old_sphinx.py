@@ -5,10 +5,12 @@ from packaging.version import Version
 from docbuild.environment.install import pythons
 from support import LIBRARY, Repo
 
+# By minor version of Python: the newest Sphinx at the commit, or at that Python's release if that is later.
+SPHINX = {7: "1.8", 8: "2.2", 9: "3.2", 10: "4.2", 11: "5.3", 12: "7.2", 13: "8.1", 14: "8.2", 15: "9.2"}
+
 
 def test_an_old_release_builds_on_its_own_sphinx(tmp_path):
-    # With Python 3.7 at hand this is Sphinx 1.8; with only a later one, the Sphinx of that one's first days.
-    oldest = min(pythons.installed())
+    expected = SPHINX[min(pythons.installed())]
     files = LIBRARY | {
         "pyproject.toml": None,
         "setup.py": "import setuptools\nsetuptools.setup(name='shapes', version='0.9', packages=['shapes'], "
@@ -28,4 +30,4 @@ def test_an_old_release_builds_on_its_own_sphinx(tmp_path):
     page = repo.page("api.html")
     assert "Return the area of a rectangle." in page
     used = Version(page.partition("Shapes 0.9 on Sphinx ")[2].partition("!")[0])
-    assert used.major == {7: 1, 8: 2, 9: 3, 10: 4, 11: 5, 12: 7}.get(oldest, used.major)
+    assert f"{used.major}.{used.minor}" == expected

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from docbuild import cache
 from docbuild.errors import DocbuildError
 from support import VENV, Repo
 
@@ -42,12 +41,17 @@ def test_a_version_from_tags_and_its_generated_file(repo, provided):
 def test_setup_py_is_built_once_for_changes_to_pages_and_sees_no_secret(tmp_path, provided, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "hidden")
     monkeypatch.setenv("UV_INDEX_PRIVATE_PASSWORD", "hidden")
+    builds = tmp_path / "builds"
+    monkeypatch.setenv("BUILDS", str(builds))
     setup = """
-        import os, setuptools
+        import os, setuptools, sys
+        version = "1." + "5"
+        if "bdist_wheel" in sys.argv:
+            print(version, file=open(os.environ["BUILDS"], "a"), flush=True)
         assert "hidden" not in os.environ.values()
         open("odd place/tool/made.py", "w").write("def main(): print('made')")
         setuptools.setup(
-            name="a-tool", version="1." + "5", packages=["tool"], package_dir={"": "odd place"},
+            name="a-tool", version=version, packages=["tool"], package_dir={"": "odd place"},
             entry_points={"console_scripts": ["a-tool = tool.made:main"]},
         )
         """
@@ -57,21 +61,26 @@ def test_setup_py_is_built_once_for_changes_to_pages_and_sees_no_secret(tmp_path
     with provided(repo, venv=USER_VENV) as (checkout, env):
         assert (env.version, env.modules) == ("1.5", {"tool": checkout.root / "odd place/tool"})
         assert not (checkout.root / "build").exists()
-    built = {entry.folder for entry in cache.entries() if entry.kind == "libraries"}
     repo.commit({"docs/index.rst": "New"})
     with provided(repo, venv=USER_VENV) as (_, env):
         assert output(env, "a-tool") == "made"
-    assert {entry.folder for entry in cache.entries() if entry.kind == "libraries"} == built
+    assert builds.read_text() == "1.5\n"
     repo.commit({"setup.py": setup.replace('"5"', '"6"')})
     with provided(repo, venv=USER_VENV) as (_, env):
         assert env.version == "1.6"
+    assert builds.read_text() == "1.5\n1.6\n"
 
 
 def test_a_library_that_cannot_be_built(repo, index, provided, caplog):
-    repo.commit({"setup.py": "raise SystemExit('no compiler')"})
+    pyproject = """
+        project = { name = "shapes", version = "1" }
+        build-system = { requires = [], build-backend = "backend", backend-path = ["."] }
+        """
+    repo.commit({"pyproject.toml": pyproject, "backend.py": "raise SystemExit('no compiler')"})
     with pytest.raises(DocbuildError) as caught, provided(repo, install=["."]):
         pass
     assert caught.value.code == "library-build-failed"
+    assert "no compiler" in caught.value.details
     with provided(repo) as (_, env):
         assert list(env.modules) == ["shapes"]
     assert "from its sources instead" in caplog.text
