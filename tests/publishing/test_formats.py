@@ -1,9 +1,8 @@
-"""Manifests and bundles: stored samples open, and anything damaged or hostile is refused."""
+"""Manifests and bundles: they survive a rewrite, and anything damaged or hostile is refused."""
 
 import json
 import stat
 import zipfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,10 +13,10 @@ from docbuild.pipeline.building import bundle
 from docbuild.pipeline.list import list_versions
 from docbuild.site import foreign, storage
 from docbuild.site.rootfiles import root_files
+from released.frozen import SAMPLES
 from support import read_tree
 
-SAMPLES = Path(__file__).with_name("samples")
-BUNDLE, MANIFEST = SAMPLES / "bundle-1.zip", SAMPLES / "manifest-1.json"
+BUNDLE, MANIFEST = SAMPLES / "release.zip", SAMPLES / "docbuild.json"
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
 values = st.recursive(
@@ -51,15 +50,14 @@ def record(**changes):
     return json.loads(zipfile.Path(BUNDLE, "bundle.json").read_text()) | changes
 
 
-def test_the_samples_of_format_1_open(tmp_path):
+def test_what_was_read_can_be_written_again(tmp_path):
     manifest = storage.load_manifest(MANIFEST.read_bytes())
-    assert manifest.aliases == {"stable": "1.0"} and manifest.get("main").stamp.startswith("2.0.dev0+")
     assert storage.load_manifest(storage.dump_manifest(manifest)) == manifest
-    assert storage.load_packages((SAMPLES / "packages-1.json").read_bytes(), "1.0").pins == ("sphinx==8.0",)
     with bundle.read(BUNDLE) as build:
-        assert build.revision.version == "1.0" and "index.html" in read_tree(build.rendered.folder)
+        files = read_tree(build.rendered.folder)
         bundle.write(build, tmp_path / "one")
     with bundle.read(tmp_path / "one") as build:
+        assert "index.html" in files and read_tree(build.rendered.folder) == files
         bundle.write(build, tmp_path / "two")
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
 

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,6 +12,7 @@ from docbuild.review.checks import CHECKS
 from docbuild.review.examples import read_steps
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
 from docbuild.review.library import disagreements, parameter_list
+from released.frozen import SAMPLES
 from support import LIBRARY, VENV, Repo
 
 SOUND = LIBRARY | {
@@ -276,13 +276,12 @@ def test_only_new_findings_fail_after_a_baseline(repo):
     assert "shapes.mass" in finding["message"]
 
 
-def test_format_1_baseline(tmp_path):
-    sample = Path(__file__).with_name("baseline-format-1.json")
+def test_each_entry_of_a_baseline_excuses_one_finding_and_is_written_back_as_it_was(tmp_path):
+    sample = SAMPLES / BASELINE
     accepted = read_baseline(sample)
-    twice = [
-        Finding("docs/index.rst", line, "warnings", "undefined label: 'gone' [ref.ref]") for line in (5, 9)
-    ]
-    assert subtract(twice, accepted) == twice[1:]
+    # The sample holds this one twice.
+    thrice = [Finding("docs/guide.rst", line, "warnings", "undefined label: 'nowhere'") for line in (5, 7, 9)]
+    assert subtract(thrice, accepted) == thrice[2:]
     write_baseline(tmp_path / BASELINE, accepted)
     assert (tmp_path / BASELINE).read_text() == sample.read_text()
 
