@@ -3,9 +3,10 @@
 import codecs
 import dataclasses
 import json
+from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from docbuild import settings
@@ -159,11 +160,14 @@ def check(read):
     except UsageError as error:
         assert error.code == "bad-settings" and error.remedy
     else:
-        assert json.dumps(found.for_version("1.0").sphinx)
+        values = found.for_version("1.0").sphinx
+        assert json.loads(json.dumps(values)) == values
         assert ".." not in found.prefix.split("/")
 
 
 @given(KEYS, VALUES)
+@example("sphinx", {"today": date(2021, 3, 1)})
+@example("prefix", "a/../..")
 def test_any_value_in_any_table_is_read_or_refused(key, value):
     for table in {key: value}, {"check": {key: value}}, {"overrides": [{"versions": "<2", key: value}]}:
         check(lambda table=table: settings.parse(table, "a test"))

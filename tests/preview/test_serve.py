@@ -129,7 +129,7 @@ def test_one_save_is_one_rebuild_and_nothing_is_left_behind(repo, tmp_path):
             for path in Path(f"/proc/{preview.process.pid}/task").glob("*/children")
             for pid in path.read_text().split()
         ]
-    assert not [pid for pid in children if os.path.exists(f"/proc/{pid}")]
+    assert children and not [pid for pid in children if os.path.exists(f"/proc/{pid}")]
     left = set(repo.git("ls-files", "--cached", "--others").splitlines()) - set(at_first)
     assert left == {"docs/.api.rst.swp", "docs/api.rst~", "run.log"}
 

@@ -1,11 +1,12 @@
 """Manifests and bundles: they survive a rewrite, and anything damaged or hostile is refused."""
 
 import json
+import re
 import stat
 import zipfile
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from docbuild.errors import DocbuildError
@@ -93,13 +94,41 @@ def test_any_manifest_is_refused_or_usable(document):
         assert error.code in ("damaged-manifest", "newer-manifest")
     else:
         assert storage.load_manifest(storage.dump_manifest(manifest)).aliases == manifest.aliases
-        assert json.loads(root_files(manifest.following_releases())["_docbuild/site.json"])
+        listed = json.loads(root_files(manifest.following_releases())["versions.json"])
+        assert sorted(one["version"] for one in listed) == sorted(one["name"] for one in document["versions"])
 
 
-@given(altered([{"version": "1.0", "title": "One", "aliases": ["latest"], "properties": {"hidden": True}}]))
-def test_any_list_of_versions_is_mikes_or_is_not(document):
-    for name, listed in (foreign.mike_versions(json.dumps(document).encode()) or {}).items():
-        assert "".join([name, listed.title, *listed.aliases]).encode() is not None
+MIKE = {"version": "1.0", "title": "One", "aliases": ["latest"], "properties": {"hidden": True}}
+
+
+def is_text(value):
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
+
+
+def is_mikes(item):
+    return (
+        isinstance(item, dict)
+        and isinstance(item.get("properties"), dict | None)
+        and isinstance(item.get("aliases"), list | None)
+        and all(map(is_text, [item.get("version"), item.get("title"), *(item.get("aliases") or [])]))
+    )
+
+
+@given(altered([MIKE]))
+@example([MIKE])
+@example([MIKE | {"title": "\ud800"}])
+@example([MIKE | {"aliases": "latest"}])
+def test_a_list_of_versions_is_read_whole_if_it_is_mikes_and_else_not_at_all(document):
+    found = foreign.mike_versions(json.dumps(document).encode())
+    if not (isinstance(document, list) and all(map(is_mikes, document))):
+        assert found is None
+        return
+    read = [[name, one.title, one.aliases, one.properties] for name, one in found.items()]
+    written = [
+        [item["version"], item["title"], item["aliases"] or [], item["properties"] or {}] for item in document
+    ]
+    # As JSON, since NaN does not equal itself.
+    assert json.dumps(read) == json.dumps(written)
 
 
 @settings(max_examples=300)
@@ -107,22 +136,25 @@ def test_any_list_of_versions_is_mikes_or_is_not(document):
 def test_a_damaged_bundle_is_refused_or_intact(tmp_path_factory, place, byte):
     data, path = BUNDLE.read_bytes(), tmp_path_factory.getbasetemp() / "damaged.zip"
     path.write_bytes(data[:place] if byte is None else data[:place] + bytes([byte]) + data[place + 1 :])
+    with bundle.read(BUNDLE) as sound:
+        files = read_tree(sound.rendered.folder)
     try:
-        with bundle.read(path) as build, bundle.read(BUNDLE) as sound:
-            assert read_tree(build.rendered.folder) == read_tree(sound.rendered.folder)
+        with bundle.read(path) as build:
+            assert read_tree(build.rendered.folder) == files
     except DocbuildError as error:
         assert error.code == "bad-bundle"
 
 
 @settings(max_examples=200)
 @given(altered(record()))
+@example(record())
 def test_any_bundle_record_is_refused_or_usable(tmp_path_factory, document):
     path = repacked(tmp_path_factory.getbasetemp() / "altered.zip", {"bundle.json": json.dumps(document)})
     try:
         with bundle.read(path) as build:
             assert storage.COMMIT.fullmatch(build.revision.commit) and "\n" not in build.rendered.stamp
     except DocbuildError as error:
-        assert error.code in ("bad-bundle", "newer-bundle")
+        assert error.code in ("bad-bundle", "newer-bundle") and json.dumps(document) != json.dumps(record())
 
 
 MULTIPLYING = [

@@ -118,13 +118,13 @@ def mikes_site(remote):
 def test_publishing_without_adopting_loses_and_hides_nothing(work, remote, mikes_site, caplog):
     work.publish("v1.0")
     assert {name: remote.oid(name) for name in mikes_site} == mikes_site
-    assert all(name in remote.show("versions.html") for name in ("dev", "1.9.5", "0.9"))
+    assert all(f'href="{name}/"' in remote.show("versions.html") for name in ("dev", "1.9.5", "0.9"))
     assert "docbuild adopt" in caplog.text
     for refused in (lambda: work.publish("main", name="dev"), lambda: api.delete(work.project(), ["0.9"])):
         with pytest.raises(DocbuildError, match="did not write"):
             refused()
-    assert not api.prune(work.project(), keep=1).names[1:]
-    assert "0.9" in work.names()
+    assert api.prune(work.project(), keep=0).names == ("1.0",)
+    assert {"1.9.5", "0.9"} <= work.names()
 
 
 @pytest.mark.parametrize("published_first", [False, True])

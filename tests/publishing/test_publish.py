@@ -150,9 +150,10 @@ def test_the_users_fetch_settings_delete_no_tag(work):
 
 
 def test_a_bundle_replaces_only_a_bundle(work):
-    path = work.bundle("v1.0")
+    path, other = work.bundle("v1.0"), work.bundle("main")
     with bundle.read(path) as build:
-        bundle.write(build, path)
+        bundle.write(build, other)
+        assert other.read_bytes() == path.read_bytes()
         for taken in "README.rst", "docs":
             with pytest.raises(DocbuildError, match="is not a bundle"):
                 bundle.write(build, work.root / taken)

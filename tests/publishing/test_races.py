@@ -1,5 +1,6 @@
 """Nothing is lost to other publishers, unpushed commits, refusals, kills or a full disk."""
 
+import json
 import os
 import shlex
 import signal
@@ -33,7 +34,7 @@ def test_sixteen_publishers_all_land(work, remote, ci):
         assert publisher.returncode == 0, errors
     names = {f"job{number}" for number in range(16)}
     assert remote.versions().keys() == names and names <= remote.names() and remote.commits() == 16
-    assert all(name in remote.show("versions.json") for name in names)
+    assert {item["version"] for item in json.loads(remote.show("versions.json"))} == names
 
 
 def interloper(clone, rival, *args):

@@ -41,8 +41,8 @@ def test_linters_accept_them_and_this_repositorys(written, linter):
 
 
 def test_this_repository_uses_them(work):
-    for name, text in workflows.render(work.project(), "${{ github.workspace }}").items():
-        assert (ROOT / ".github/workflows" / name).read_text() == text
+    ours = {path.name: path.read_text() for path in ROOT.glob(".github/workflows/docs*.yml")}
+    assert ours and workflows.render(work.project(), "${{ github.workspace }}") == ours
 
 
 def test_the_source_is_docbuild_or_is_asked_for(work, written, monkeypatch, caplog):
@@ -59,8 +59,8 @@ def test_the_source_is_docbuild_or_is_asked_for(work, written, monkeypatch, capl
 
 def test_a_project_in_a_subfolder(work):
     work.write({"libs/a b/pyproject.toml": ""})
-    for text in workflows.render(open_project(work.root / "libs/a b"), "x").values():
-        assert yaml.safe_load(text)["defaults"]["run"]["working-directory"] == "libs/a b"
+    texts = workflows.render(open_project(work.root / "libs/a b"), "x").values()
+    assert {yaml.safe_load(text)["defaults"]["run"]["working-directory"] for text in texts} == {"libs/a b"}
 
 
 class Runner:

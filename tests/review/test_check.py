@@ -4,7 +4,7 @@ import json
 import textwrap
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from docbuild.errors import DocbuildError
@@ -227,7 +227,7 @@ def faulty(project):
     return project.json("check", *VENV, status=1)
 
 
-@pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.parametrize("name", dict.fromkeys([*EXPECTED, *CHECKS]))
 def test_finds_the_faults(faulty, name):
     found = [item for item in faulty if item["check"] == name]
     assert [(item["path"], item["line"]) for item in found] == [item[:2] for item in EXPECTED[name]]
@@ -355,6 +355,7 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+@example(":param a: One.\n\n>>> f(\n... a)\n>>> a")
 def test_any_text_can_be_read(text):
-    assert all(name.isidentifier() for name in parameter_list(text).names)
+    assert all(name.isidentifier() and name in text for name in parameter_list(text).names)
     assert all(">>>" in text.split("\n")[step.line] for step in read_steps(text))

@@ -28,16 +28,21 @@ def files(folder):
     return {name: data for name, data in read_tree(folder).items() if ".git" not in name.split("/")}
 
 
+def identity(path):
+    # A file that is removed and written again often gets its old inode back.
+    return path.stat().st_ino, path.stat().st_mtime_ns
+
+
 def test_leftovers_go_and_unchanged_files_stay(repo):
     with checked_out(repo.root, "main") as first:
         Repo(first.root).write({"docs/generated/a.rst": "", "docs/api.rst": "Changed", "README.rst": None})
-        untouched = (first.root / "docs/index.rst").stat().st_ino
+        untouched = identity(first.root / "docs/index.rst")
     repo.commit({"src/shapes/new.py": "", ".gitattributes": "docs export-ignore"})
     before = read_tree(repo.root)
     with checked_out(repo.root, "main") as second:
         assert second.root == first.root
         assert files(second.root) == files(repo.root)
-        assert (second.root / "docs/index.rst").stat().st_ino == untouched
+        assert identity(second.root / "docs/index.rst") == untouched
     assert read_tree(repo.root) == before
 
 

@@ -32,7 +32,7 @@ def test_the_demo_publishes_a_site_that_does_what_it_says(tmp_path, serve, page)
 def test_the_demo_leaves_a_folder_that_is_not_its_own_alone(tmp_path):
     (tmp_path / "notes.txt").touch()
     done = subprocess.run([sys.executable, DEMO, tmp_path], capture_output=True, text=True)
-    assert done.returncode == 1
+    assert done.returncode == 1 and "holds files that the demo did not write" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 

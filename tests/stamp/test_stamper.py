@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docbuild import stamp
 from docbuild.records import Label, Placeholder, Rendered
+from support import read_tree
 
 STAMP = "1.9a0+9bc97fc"
 DATED = "html_last_updated_fmt = '0date0'\ncopyright = 'at 0commit0'\nversion = '0stamp0'\n"
@@ -30,7 +31,7 @@ def test_filled_in_pages_equal_a_build_with_the_real_values(render):
     real = f"html_last_updated_fmt = 'Dec 25, 2026'\ncopyright = 'at 9bc97fc'\nversion = release = '{STAMP}'"
     folder = render("classic", real).folder
     # Sphinx splits a real version into several search words.
-    for name in files.keys() - {".buildinfo", "searchindex.js"}:
+    for name in read_tree(folder).keys() - {".buildinfo", "searchindex.js"}:
         assert stamp.unstamp(files[name]) == (folder / name).read_bytes(), name
 
 
@@ -73,9 +74,10 @@ def test_pages_that_stand_alone_need_no_root_file(render):
     page = LexborHTMLParser(files["guide/api.html"])
     assert page.css_first(".docbuild-stamp").text() == STAMP
     assert not page.css(".docbuild-stamp a")
-    for tag in page.css("link[rel=stylesheet], script[src]"):
-        address = tag.attributes.get("href") or tag.attrs["src"]
-        assert address.split("?")[0].removeprefix("../") in files
+    tags = page.css("link[rel=stylesheet], script[src]")
+    addresses = (tag.attributes.get("href") or tag.attrs["src"] for tag in tags)
+    needed = {address.split("?")[0].removeprefix("../") for address in addresses}
+    assert needed and needed <= files.keys()
 
 
 def test_one_file_on_demand_is_the_same_file(render):
