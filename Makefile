@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: test lint demo docs
+.PHONY: test test-sphinx test-next-sphinx lint demo docs
 
 test: .venv/ready
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-sphinx: .venv/ready
+	$(BIN)/python -m pytest -n 2 -m series
+
+test-next-sphinx: .venv/ready
+	NEXT_SPHINX=1 $(BIN)/python -m pytest -m series
 
 lint: .venv/ready
 	$(BIN)/ruff check .

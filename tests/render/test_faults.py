@@ -135,7 +135,7 @@ def test_an_extension_that_the_patches_break(repo):
         import json
 
         def show(app, name, template, context, tree):
-            context["body"] = f"Titles: {len(json.loads(json.dumps(app.env.all_docs)))}." 
+            context["body"] = f"Titles: {len(json.loads(json.dumps(app.env.all_docs)))}."
 
         def setup(app):
             app.connect("html-page-context", show)

@@ -84,7 +84,7 @@ PENDING_WARNINGS = Internal(
 ONCE_FILTER = Internal(
     "sphinx.util.logging:OnceFilter",
     "Turned off, so that a page's warnings do not depend on which pages came before it.",
-    _ALWAYS,
+    (3, 0),
 )
 LISTENERS = Internal(
     "sphinx.events:EventManager.listeners",
