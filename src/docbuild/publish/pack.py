@@ -2,6 +2,7 @@
 
 Objects are stored whole. Git keeps the deltas that it is given, and only a delta against a page's
 previous publication is small; left alone, it finds exactly those when it repacks.
+`bench/pack.py` compares this with `git fast-import`, and docs/performance.md has the result.
 """
 
 import hashlib
