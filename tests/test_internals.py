@@ -11,7 +11,7 @@ from docbuild.guest.sphinx_api import internals
 
 GUEST = Path(docbuild.__file__).parent / "guest"
 MODULES = sorted(path.relative_to(GUEST).as_posix() for path in GUEST.rglob("*.py"))
-PYTHONS_OWN = {"_exit", "_getframe", "_run_exitfuncs", "_fix_co_filename", "_replace", "_fields"}
+PYTHONS_OWN = {"_exit", "_getframe", "_replace", "_fields"}
 # Settings of the process, and nobody's code.
 NO_PATCHES = {"sys.stdin", "sys.argv", "tempfile.tempdir"}
 
@@ -52,7 +52,7 @@ def test_the_search_finds_each_kind(source):
 
 
 def test_no_module_goes_around_the_list():
-    assert "cache/build.py" in MODULES
+    assert "cache/cached_build.py" in MODULES
     found = {name: offences((GUEST / name).read_text(encoding="utf-8")) for name in MODULES}
     assert {name: each for name, each in found.items() if each} == {}
 

@@ -113,6 +113,15 @@ def end(child: subprocess.Popen[bytes]) -> None:
             child.terminate()  # git removes its lock files when asked politely
 
 
+def end_group(child: subprocess.Popen[bytes]) -> None:
+    """End a program that has a group of its own, and its children, even if they have outlived it."""
+    if sys.platform == "win32":
+        end(child)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
 def end_all() -> None:
     """End every running program. An interrupt reaches the main thread alone, so it calls this."""
     for child in list(_running):

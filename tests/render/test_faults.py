@@ -151,6 +151,8 @@ def test_a_store_that_cannot_be_opened_is_made_again(repo, tmp_path, monkeypatch
     (store,) = tmp_path.glob("cache/*/checkouts/*/pages")
     shutil.rmtree(store)
     store.write_text("In the way.")
+    shutil.rmtree(store.with_name("scratch"))
+    store.with_name("scratch").write_text("In the way.")
     assert "NotADirectoryError" in built_plainly(repo)
     assert repo.json("html", *VENV)["rebuilt"]["api.html"] == "nothing is cached"
     assert repo.json("html", *VENV)["rebuilt"] == {}
@@ -165,6 +167,72 @@ def test_the_projects_own_error_leaves_the_cache_alone(repo, tmp_path):
             render(ALL)
         add_to_conf(repo, "")
         render([])
+
+
+GENERATES = """
+    import os, shutil
+    os.mkdir("made")
+    if not os.path.exists("examples"):
+        shutil.copytree("../examples", "examples")
+    with open("index.rst", "a") as file:
+        file.write("\\nAppended.\\n")
+    """
+
+
+@pytest.mark.parametrize("action", [RAISE, "os.kill(os.getpid(), 9)"])
+def test_the_plain_build_starts_from_the_same_files(repo, action):
+    repo.write({"examples/one.rst": ":orphan:\n\nExample\n=======\n"})
+    add_to_conf(repo, GENERATES)
+    sabotage(repo, "docbuild_guest.cache.store", "module.Store.put = broken", action)
+    built_plainly(repo)
+    assert "Example" in repo.page("examples/one.html")
+    assert repo.page("index.html").count("Appended.") == 1
+
+
+def test_the_second_attempt_reports_the_projects_own_error(repo):
+    add_to_conf(repo, "import os\nos.mkdir('made')\nextensions.append('absent_one')\n")
+    assert repo.json("html", *VENV, status=1)["error"]["code"] == "missing-package"
+
+
+def test_a_crash_after_the_project_has_forked(repo):
+    add_to_conf(repo, "import os, time\nif not os.fork():\n    time.sleep(600)\nos._exit(1)\n")
+    repo.write({"docbuild.toml": "timeout = 60"})
+    assert repo.json("html", *VENV, status=1)["error"]["code"] == "build-crashed"
+
+
+UNUSUAL = {
+    "a pool of threads": """
+        from concurrent.futures import ThreadPoolExecutor
+        pool = ThreadPoolExecutor(1)
+        pool.submit(str).result()
+
+        def setup(app):
+            app.connect("html-page-context", lambda *args: pool.submit(print).result())
+        """,
+    "a deleted working folder": """
+        import contextlib, os, tempfile
+        here = os.getcwd()
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+        with contextlib.suppress(OSError):
+            open("optional.cfg")
+        os.chdir(here)
+        """,
+    "a link to nowhere": """
+        import os
+
+        def setup(app):
+            app.connect("build-finished", lambda app, _: os.symlink("../latest", f"{app.outdir}/latest"))
+        """,
+}
+
+
+@pytest.mark.parametrize("case", UNUSUAL)
+def test_what_sphinx_builds_is_no_fault(repo, case):
+    add_to_conf(repo, UNUSUAL[case])
+    repo.write({"docbuild.toml": "timeout = 60"})
+    repo.docbuild("html", "--jobs", 2, *VENV)
+    assert "area of a rectangle" in repo.page("api.html")
 
 
 def test_a_newer_sphinx_builds_plainly_with_a_notice(repo):

@@ -7,7 +7,7 @@ import pytest
 from docbuild import source
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.project import open_project
-from docbuild.source.names import tag_version
+from docbuild.source.ref_names import tag_version
 from support import Repo
 
 

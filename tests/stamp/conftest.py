@@ -30,8 +30,8 @@ html_theme_options = {
 IN_HEADER = SWITCHER % '"navbar_start": ["navbar-logo", "version-switcher"]'
 PYTORCH = f"""
 def setup(app):
-    from docbuild.guest import theme
-    theme.setup(app, {str(TEMPLATES)!r})
+    from docbuild.guest.application import pytorch_theme
+    pytorch_theme.setup(app, {str(TEMPLATES)!r})
 """
 PYTORCH2 = """
 import os, pytorch_sphinx_theme2 as theme

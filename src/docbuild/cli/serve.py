@@ -57,13 +57,13 @@ def _serve_live(project: Project, options: BuildOptions, host: str, port: int, s
     server = Server(View(lambda _: None), live=True)
     with server.running(host, port) as address, closing(rebuilds(project, options, server)) as results:
         _announce("the working tree", address, show)
-        known: set[object] = set()
+        shown: set[object] = set()
         for rebuild in results:
             result = rebuild.result
             if isinstance(result, DocbuildError):
                 output.failure(result)
                 continue
-            output.warnings(warning for warning in result.warnings if warning not in known)
-            known = set(result.warnings)
-            rebuilt, warnings = output.count(len(result.rebuilt), "page"), output.count(len(known), "warning")
+            output.warnings(warning for warning in result.warnings if warning not in shown)
+            shown = set(result.warnings)
+            rebuilt, warnings = output.count(len(result.rebuilt), "page"), output.count(len(shown), "warning")
             output.say(f"Built {result.stamp}: {rebuilt} rebuilt, {warnings}, {rebuild.seconds:.1f} s")

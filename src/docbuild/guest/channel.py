@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import gc
 import itertools
 import os
@@ -13,6 +12,7 @@ from typing import Callable, NoReturn
 from . import protocol
 from .job import Job
 from .protocol import Done, Failure, Message, Mode, Preload, Progress, Request
+from .sphinx_api import interpreter
 
 # A build makes millions of long-lived nodes, and by default the garbage collector walks them over and over.
 # A build of a few pages does best without it, and a long one must not pile up garbage.
@@ -56,8 +56,9 @@ def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
         sys.stdout.flush()
         send(_failure(job, error))
     finally:
-        job.tidy()
-        atexit._run_exitfuncs()
+        if job.leftovers:
+            job.leftovers.remove()
+        interpreter.run_exit_handlers()
         sys.stdout.flush()
         sys.stderr.flush()
         if not request.stay_loaded:
@@ -67,7 +68,7 @@ def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
 
 
 def _answer(job: Job, task: object) -> Message:
-    """Each task imports only what it needs. In particular, a plain build never loads the cache."""
+    """Each task imports only what it needs. So a plain build does not depend on the cache's code."""
     if isinstance(task, protocol.ListApi):
         from .inspection import api_listing
 
@@ -86,9 +87,9 @@ def _answer(job: Job, task: object) -> Message:
         from .application import plain
 
         return plain.render(job, task)
-    from .cache import build
+    from .cache import cached_build
 
-    return build.render(job, task)
+    return cached_build.render(job, task)
 
 
 def _failure(job: Job, error: BaseException) -> Failure:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Callable
 
 from .describe import MEMORY_ADDRESS
+from .leftovers import Leftovers
 from .protocol import Message, Project
 
 
@@ -23,6 +24,7 @@ class Job(Project):
         self.html = os.path.join(self.scratch, "html")
         self.doctrees = os.path.join(self.scratch, "doctrees")
         self.listing: set[str] = set()  # the checkout's files before the build
+        self.leftovers: Leftovers | None = None
         others = [path for path in sys.path if path not in self.paths]
         sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
         importlib.invalidate_caches()
@@ -33,7 +35,8 @@ class Job(Project):
         os.makedirs(self.scratch)
         os.chdir(self.conf)
         os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
-        self.listing = self._files()
+        self.leftovers = Leftovers(self.root, self.journal)
+        self.listing = self.leftovers.files
 
     def _label_folders(self) -> None:
         # With --venv, the library may come from outside the checkout.
@@ -79,20 +82,6 @@ class Job(Project):
         for top in self._copies:
             text = text.replace(f"<copy of {top}>", self.relative(self.modules[top]))
         return re.sub(f" at {MEMORY_ADDRESS}", "", text)
-
-    def _files(self) -> set[str]:
-        found: set[str] = set()
-        for folder, folders, names in os.walk(self.root):
-            folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
-            found.update(os.path.join(folder, name)[len(self.root) + 1 :] for name in names)
-        return found
-
-    def tidy(self) -> None:
-        """Remove what the build generated in the checkout, or a stale stub would outlive its object."""
-        if self.listing:
-            for name in self._files() - self.listing:
-                with suppress(OSError):
-                    os.unlink(os.path.join(self.root, name))
 
 
 def read_file(path: str) -> bytes | None:

@@ -61,6 +61,7 @@ class Project(Message):
     conf: str  # the folder of conf.py
     builder: str
     scratch: str  # emptied for each build
+    journal: str  # absent for the first attempt at a build; see leftovers.py
     inventories: str
     templates: str
     paths: list[str]  # first on `sys.path`
@@ -140,12 +141,12 @@ class Mode(enum.IntEnum):
     CLEAN = 3  # every page is rendered, and recorded for the next build
     SERIAL = 4  # pages share state, so one process renders all of them in order
     WHOLE_SITE = 5  # Sphinx's own loop renders the pages, and only the site as a whole is cached
-    PLAIN = 6  # the cache is not loaded at all
+    PLAIN = 6  # nothing of the cache runs
 
 
 @dataclass
 class Strategy(Message):
-    """How a build is done, and why. `cache/strategy.py` decides it."""
+    """How a build is done, and why. `cache/strategy.py` decides it, unless the cache itself fails."""
 
     mode: Mode
     reason: str = ""

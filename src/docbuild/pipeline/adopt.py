@@ -14,7 +14,7 @@ from docbuild.records import Project
 from docbuild.site import foreign
 from docbuild.site.names import ASSETS, MANIFEST, STABLE, name_fault
 from docbuild.site.rootfiles import root_files
-from docbuild.source.names import folder_name
+from docbuild.source.ref_names import folder_name
 
 _MIKE = "versions.json"
 

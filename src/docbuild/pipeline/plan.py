@@ -9,7 +9,7 @@ from docbuild.pipeline.editing.age import rank
 from docbuild.pipeline.editing.published import open_site
 from docbuild.pipeline.options import several
 from docbuild.records import Project
-from docbuild.source.names import tag_version
+from docbuild.source.ref_names import tag_version
 
 
 def plan(

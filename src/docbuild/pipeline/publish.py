@@ -18,7 +18,7 @@ from docbuild.progress import log, stage
 from docbuild.records import Project, Revision
 from docbuild.site.names import PREVIEW, check_name
 from docbuild.source.ci import named_ref
-from docbuild.source.names import folder_name
+from docbuild.source.ref_names import folder_name
 
 _USUAL_PLACE = Placement()
 

@@ -22,7 +22,7 @@ _VARIABLE = "${{ vars.DOCBUILD_SOURCE }}"
 
 def write_workflows(project: Project, source: str | None = None) -> list[Path]:
     """Write those that are not there yet. `source` is the git URL or path that they install docbuild from."""
-    requirement = _given(project, source) if source else _own_source(project)
+    requirement = _chosen_source(project, source) if source else _own_source(project)
     written = []
     for name, text in render(project, requirement or _VARIABLE).items():
         path = project.git.root / ".github/workflows" / name
@@ -65,7 +65,7 @@ def render(project: Project, requirement: str) -> dict[str, str]:
     return {name: jinja.get_template(name).render(values).rstrip() + "\n" for name in NAMES}
 
 
-def _given(project: Project, source: str) -> str:
+def _chosen_source(project: Project, source: str) -> str:
     if "://" in source:
         is_archive = source.endswith((".whl", ".tar.gz", ".zip"))
         found = _remote(source if is_archive or source.startswith("git+") else f"git+{source}")

@@ -165,10 +165,10 @@ class Branch:
 
     def _note_shared(self, *remote_commits: str | None) -> str | None:
         noted = self._git.commit_of(self._shared_ref)
-        known = [commit for commit in (noted, *remote_commits) if commit]
-        if not self._local_tip or not known or noted == self._local_tip:
+        on_remote = [commit for commit in (noted, *remote_commits) if commit]
+        if not self._local_tip or not on_remote or noted == self._local_tip:
             return noted
-        shared = self._git.attempt("merge-base", self._local_tip, *known).text or noted
+        shared = self._git.attempt("merge-base", self._local_tip, *on_remote).text or noted
         if shared and shared != noted:
             self._git("update-ref", self._shared_ref, shared)
         return shared

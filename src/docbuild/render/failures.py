@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from docbuild import cache, process
 from docbuild.errors import DocbuildError
@@ -53,12 +54,14 @@ def explain(failure: Message | None, printed: str) -> DocbuildError:
 def report_cache_fault(trace: str, checkout: Checkout) -> None:
     """Say that the pages were built without the cache, and keep the traceback for a report."""
     log.debug("%s", trace)
-    with cache.entry("logs", cache.key(checkout.revision.name, checkout.revision.commit)) as folder:
-        path = folder / "cache-fault.log"
-        path.write_text(process.redact(trace), "utf-8", "replace")
+    evidence = "the output of --verbose"
+    name = cache.key(checkout.revision.name, checkout.revision.commit)
+    with suppress(OSError), cache.entry("logs", name) as folder:
+        (folder / "cache-fault.log").write_text(process.redact(trace), "utf-8", "replace")
+        evidence = str(folder / "cache-fault.log")
     log.warning(
-        "docbuild's page cache failed, so Sphinx built every page without it. The pages are right. "
-        f"Please report this with {path}."
+        "The build with the page cache failed, so every page was built without it. "
+        f"If this happens again, please report it with {evidence}."
     )
 
 

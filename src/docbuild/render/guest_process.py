@@ -3,6 +3,7 @@
 import os
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ class Guest:
         # The checkout's entry in the cache is locked, so what is beside the checkout is ours too.
         self.home = workspace.checkout.root.parent
         self.scratch = self.home / "scratch"
+        self._journal = self.home / "journal"
         self._log = self.home / "log"
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
@@ -41,8 +43,17 @@ class Guest:
         if self._child:
             self._send(wanted)
 
-    def request(self, task: protocol.Task[Any], listener: Listener = lambda _: None) -> Message | None:
-        """The task's answer, a `Failure` or a `Restart`. None means that the process ended without one."""
+    def request(
+        self, task: protocol.Task[Any], listener: Listener = lambda _: None, *, again: bool = False
+    ) -> Message | None:
+        """The task's answer, a `Failure` or a `Restart`. None means that the process ended without one.
+
+        With `again`, the guest first undoes what the last request did to the checkout.
+        """
+        if not again:
+            cache.remove(self._journal)
+        if not self.scratch.is_dir():
+            cache.remove(self.scratch)
         self._log.write_bytes(b"")
         if self._child is None or self._child.poll() is not None:
             self._start()
@@ -51,7 +62,7 @@ class Guest:
         self._send(protocol.Request(self._project(), task, stay_loaded=self.warm))
         answer = None
         try:
-            with self._within(self.workspace.settings.timeout):
+            with _watched(self._child, self.workspace.settings.timeout):
                 for message in map(protocol.decode, self._child.stdout):
                     if isinstance(message, protocol.Done):
                         break
@@ -79,6 +90,7 @@ class Guest:
             conf=str(checkout.conf.parent if checkout.conf else checkout.docs),
             builder=checkout.builder,
             scratch=str(self.scratch),
+            journal=str(self._journal),
             inventories=str(inventories),
             templates=str(TEMPLATES),
             paths=list(map(str, environment.paths)),
@@ -111,21 +123,24 @@ class Guest:
             self._child.stdin.write(protocol.encode(message))
             self._child.stdin.flush()
 
-    @contextmanager
-    def _within(self, seconds: float) -> Iterator[None]:
-        late = threading.Event()
 
-        def stop() -> None:
-            late.set()
-            if self._child:
-                process.end(self._child)
+@contextmanager
+def _watched(child: subprocess.Popen[bytes], seconds: float) -> Iterator[None]:
+    """End the guest when its time is up. If it dies, end its forks, which would keep its pipe open."""
+    done, late, deadline = threading.Event(), threading.Event(), time.monotonic() + seconds
 
-        timer = threading.Timer(seconds, stop)
-        timer.daemon = True
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-        if late.is_set():
-            raise process.timed_out("Sphinx", seconds)
+    def watch() -> None:
+        while not done.wait(0.2):
+            if time.monotonic() > deadline:
+                late.set()
+            if late.is_set() or child.poll() is not None:
+                return process.end_group(child)
+        return None
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+    if late.is_set():
+        raise process.timed_out("Sphinx", seconds)

@@ -84,7 +84,8 @@ class Renderer:
     def _render(self, task: Render, on_page: OnPage | None) -> Pages:
         """Each attempt is more cautious than the one before, and the last is plain."""
         fault = None
-        while not isinstance(answer := self._guest.request(task, self._listener(on_page)), Pages):
+        answer = self._guest.request(task, self._listener(on_page))
+        while not isinstance(answer, Pages):
             output = self._guest.output()
             if task.strategy.mode is Mode.PLAIN:
                 raise failures.explain(answer, output)
@@ -96,6 +97,7 @@ class Renderer:
                 task = replace(task, strategy=Strategy(Mode.PLAIN, "the page cache failed"))
             log.debug("Starting again: %s.", task.strategy.reason)
             cache.remove(Path(task.out))
+            answer = self._guest.request(task, self._listener(on_page), again=True)
         if fault:
             cache.remove(self._store)
             failures.report_cache_fault(fault, self.workspace.checkout)
@@ -130,7 +132,7 @@ class Renderer:
         if self.workspace.checkout.revision.version or (home / mark).exists():
             return
         for old in home.glob("pages-*"):
-            old.unlink()
+            cache.remove(old)
         with suppress(OSError, ValueError):
             others = (path.with_name("pages") / "index" for path in home.parent.glob(f"*/{mark}"))
             newest = max(filter(Path.exists, others), key=os.path.getmtime)

@@ -57,19 +57,19 @@ def docstrings(checked: CheckedDocs) -> Iterator[Finding]:
 def disagreements(text: str, parameters: list[str], related: list[str]) -> tuple[list[str], list[str]]:
     """The parameters that a docstring's list lacks, and the entries that are no parameters."""
     listed = parameter_list(text)
-    known = listed.names.union(*(parameter_list(other).names for other in related))
+    described = listed.names.union(*(parameter_list(other).names for other in related))
     # A first line such as `add(input, other) -> Tensor` takes the place of the signature.
     if re.match(r"[\w.]+\(.*(\)( *->.*)?|[,\\])$", text.partition("\n")[0]):
         return [], []
     receiver = parameters[:1] if parameters[:1] in (["self"], ["cls"], ["mcs"], ["mcls"]) else []
     missing = [
-        name for name in parameters if name not in known and name not in receiver and name[0] not in "*_"
+        name for name in parameters if name not in described and name not in receiver and name[0] not in "*_"
     ]
     accepted = {name.lstrip("*") for name in parameters}
     # With `*args` or `**kwargs`, an entry may describe what goes into them.
-    open_ended = any(name.startswith("*") and name.lstrip("*") not in known for name in parameters) or any(
-        name.startswith("**") for name in parameters
-    )
+    open_ended = any(
+        name.startswith("*") and name.lstrip("*") not in described for name in parameters
+    ) or any(name.startswith("**") for name in parameters)
     unknown = [name for name in listed.main + listed.extra if name.lstrip("*") not in accepted]
     only_starred = all(f"**{name.lstrip('*')}" in (*parameters, "**kwargs") for name in listed.main)
     # "Takes the same arguments as `other`, and also ..." lists a few on purpose.

@@ -1,4 +1,4 @@
-"""Gives each build its own copy of a revision's files, at a steady place in the cache."""
+"""Gives each build its own copy of a revision's files, at a fixed place in the cache."""
 
 import json
 import os

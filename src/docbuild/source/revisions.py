@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log, stage
 from docbuild.records import Kind, Project, Revision
-from docbuild.source import ci, history, names, uncommitted
+from docbuild.source import ci, history, ref_names, uncommitted
 
 NO_COMMIT = "0" * 40
 
@@ -24,7 +24,7 @@ def describe(project: Project, status: uncommitted.Status) -> Revision:
     if status.commit is None:
         branch = status.branch or "main"
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        revision = Revision("branch", branch, names.folder_name(branch), NO_COMMIT, today)
+        revision = Revision("branch", branch, ref_names.folder_name(branch), NO_COMMIT, today)
     else:
         revision = _head(project, status.commit, status.branch)
     if status.changed and revision.kind == "release":
@@ -42,8 +42,8 @@ def resolve(project: Project, ref: str | None) -> Revision:
         return _head(project, commit, branch or None)
     revision = _local(project, ref) or _fetched(project, ref)
     if revision is None:
-        known = project.git("for-each-ref", "--format=%(refname:short)", "refs/tags", "refs/heads").split()
-        close = difflib.get_close_matches(ref, known, n=1)
+        existing = project.git("for-each-ref", "--format=%(refname:short)", "refs/tags", "refs/heads").split()
+        close = difflib.get_close_matches(ref, existing, n=1)
         raise UsageError(
             "unknown-revision",
             f"There is no tag, branch or commit called {ref}.",
@@ -64,9 +64,9 @@ def _head(project: Project, commit: str, branch: str | None) -> Revision:
         )
     if branch:
         return _branch(project, branch, commit)
-    tags = [tag for tag in project.git("tag", "--points-at", commit).split() if names.tag_version(tag)]
+    tags = [tag for tag in project.git("tag", "--points-at", commit).split() if ref_names.tag_version(tag)]
     if tags:
-        return _tag(project, max(tags, key=names.tag_order), commit)
+        return _tag(project, max(tags, key=ref_names.tag_order), commit)
     return _branch(project, commit[:7], commit)
 
 
@@ -139,10 +139,10 @@ def _fetch(project: Project, refspecs: list[str], what: str) -> None:
 
 
 def _tag(project: Project, tag: str, commit: str) -> Revision:
-    version = names.tag_version(tag)
+    version = ref_names.tag_version(tag)
     # A tag such as `nightly` moves, and has no version to stamp: it is built as a branch is.
     revision = _revision(project, "release" if version else "branch", tag, commit)
-    return replace(revision, name=names.tag_name(tag, project.settings.name), version=version)
+    return replace(revision, name=ref_names.tag_name(tag, project.settings.name), version=version)
 
 
 def _branch(project: Project, branch: str, commit: str) -> Revision:
@@ -151,7 +151,7 @@ def _branch(project: Project, branch: str, commit: str) -> Revision:
 
 def _revision(project: Project, kind: Kind, ref: str, commit: str) -> Revision:
     seconds = project.git("rev-list", "--timestamp", "--max-count=1", commit, "--").split()[0]
-    return Revision(kind, ref, names.folder_name(ref), commit, datetime.fromtimestamp(int(seconds), UTC))
+    return Revision(kind, ref, ref_names.folder_name(ref), commit, datetime.fromtimestamp(int(seconds), UTC))
 
 
 def _local_tags(project: Project) -> dict[str, str]:
@@ -167,10 +167,10 @@ def _remote_tags(project: Project) -> dict[str, str]:
 def _matching(project: Project, tags: dict[str, str], patterns: Iterable[str]) -> dict[str, str]:
     wanted = [pattern.removeprefix("refs/tags/") for pattern in patterns] or ["*"]
     matches = [tag for tag in tags if any(fnmatchcase(tag, pattern) for pattern in wanted)]
-    if others := [tag for tag in matches if not names.tag_version(tag)]:
+    if others := [tag for tag in matches if not ref_names.tag_version(tag)]:
         log.info("Leaving out tags that hold no version: %s", ", ".join(others))
     releases = [(tag, tags[tag]) for tag in matches if tag not in others]
-    return names.one_per_name(releases, project.settings.name)
+    return ref_names.one_per_name(releases, project.settings.name)
 
 
 def release_tags(project: Project, patterns: Iterable[str]) -> dict[str, str]:

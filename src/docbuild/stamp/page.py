@@ -37,17 +37,19 @@ def restamp(path: str, data: bytes, label: Label) -> bytes:
     # Only a build writes the file of values, so a page that was stamped inline stays so.
     if label.shared and _SHARED not in data:
         label = dataclasses.replace(label, shared=False)
-    return label_page(path, bare, label, known=len(bare) != len(data))
+    return label_page(path, bare, label, surely_a_page=len(bare) != len(data))
 
 
-def label_page(path: str, page: bytes, label: Label, known: bool = False) -> bytes:
+def label_page(path: str, page: bytes, label: Label, surely_a_page: bool = False) -> bytes:
     """An unlabelled file with its label, if it is a page. `known` says that it is one."""
     end = head_end(page)
     if end is None:
         return page
     head = page[:end]
     if not (
-        known or (label.adopted and not is_redirect(head)) or any(sign in page for sign in _SPHINX_SIGNS)
+        surely_a_page
+        or (label.adopted and not is_redirect(head))
+        or any(sign in page for sign in _SPHINX_SIGNS)
     ):
         return page
     return marks.apply(page, _edits(path, page, head, label))

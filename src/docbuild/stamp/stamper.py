@@ -55,7 +55,7 @@ class Stamper:
             return data
         for old, new in self._checksums:
             data = data.replace(old, new)
-        return label_page(path, data, self._label, known=path in self._rendered.sources)
+        return label_page(path, data, self._label, surely_a_page=path in self._rendered.sources)
 
     def _raw(self, path: str) -> bytes:
         with open(os.path.join(self._rendered.folder, path), "rb", buffering=0) as file:

@@ -1,4 +1,4 @@
-"""Builds with no part of the page cache loaded."""
+"""Builds with none of the page cache's code or patches."""
 
 from __future__ import annotations
 

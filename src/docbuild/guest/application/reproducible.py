@@ -125,4 +125,5 @@ def site_files(job: Job) -> list[str]:
     for name in (".buildinfo", ".buildinfo.bak"):
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(job.html, name))
-    return [os.path.join(folder, name) for folder, _, names in os.walk(job.html) for name in names]
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(job.html) for name in names)
+    return list(filter(os.path.isfile, paths))  # A link may lead nowhere.

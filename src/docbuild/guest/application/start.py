@@ -106,10 +106,11 @@ class Application:
             app.connect("html-page-context", backlinks.mend)
 
     def _hide_dates(self, _app: Any, config: Any) -> None:
-        from sphinx.locale import _
+        from sphinx.locale import get_translation
 
         def token(name: str, pattern: str | None) -> str:
-            return self.placeholders.date(name, str(pattern or _("%b %d, %Y")), config.language or "en")
+            usual = get_translation("sphinx")("%b %d, %Y")
+            return self.placeholders.date(name, str(pattern or usual), config.language or "en")
 
         if config.today:
             config.today = self.placeholders.date("today", str(config.today), None)

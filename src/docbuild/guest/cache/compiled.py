@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _imp
 import importlib.util
 import marshal
 import pickle
@@ -10,6 +9,7 @@ from types import CodeType
 from typing import Any, Callable
 
 from ..describe import digest
+from ..sphinx_api import interpreter
 from ..tracking.observer import Observer
 
 _ANALYSIS = "analysis of "
@@ -32,7 +32,7 @@ class Compiled:
         with self.observer.guarded():
             self.entries[key] = stored or marshal.dumps(made)
             code: CodeType = marshal.loads(self.entries[key])
-            _imp._fix_co_filename(code, path)  # type: ignore[attr-defined,unused-ignore]
+            interpreter.move_code(code, path)
         return code
 
     def template(self, facts: str, path: str, make: Callable[[], CodeType]) -> CodeType:

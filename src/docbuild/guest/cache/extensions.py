@@ -182,7 +182,7 @@ class Extensions:
         """Where the unsupported code lives."""
         return {str(scope["__file__"]) for scope in self.scopes.values() if scope.get("__file__")}
 
-    def memory(self, library: bool) -> dict[str, str]:
+    def snapshot(self, library: bool) -> dict[str, str]:
         """A digest of each place where code could keep something from one page for the next."""
         scopes = dict(self.scopes)
         if library:

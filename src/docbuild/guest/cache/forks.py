@@ -6,6 +6,7 @@ import gc
 import os
 import pickle
 import sys
+import threading
 import traceback
 from typing import Callable, Iterator, Sequence, TypeVar
 
@@ -18,7 +19,9 @@ _PER_PROCESS = 6  # with fewer items than this, a fork costs more than it saves
 
 
 def processes(job: Job, items: int) -> int:
-    return max(1, min(job.jobs, items // _PER_PROCESS)) if hasattr(os, "fork") else 1
+    # A fork lacks the project's other threads, so code that hands work to one would wait for ever.
+    can_fork = hasattr(os, "fork") and threading.active_count() == 1
+    return max(1, min(job.jobs, items // _PER_PROCESS)) if can_fork else 1
 
 
 def spread(job: Job, work: Callable[[Iterator[Item]], Result], items: Sequence[Item]) -> list[Result]:

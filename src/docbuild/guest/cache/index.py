@@ -70,11 +70,11 @@ class Index:
     strategy: Strategy = field(default_factory=lambda: Strategy(Mode.CLEAN))
     # Digests of the settings and extensions, and of what every page shares, by the reason if one differs.
     setup: dict[str, str] = field(default_factory=dict)
-    frame: dict[str, str] = field(default_factory=dict)
+    common: dict[str, str] = field(default_factory=dict)
     listing: str = ""  # a digest of the checkout's file names
     documents: str = ""  # a digest of the pages' names
-    context: str = ""  # a digest of the plain values in conf.py
-    spawns: bool = False  # a page ran a program
+    conf_values: str = ""  # a digest of the plain values in conf.py
+    ran_program: bool = False  # a page ran a program
     library: Files = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)  # portable path: object
     compiled: dict[str, bytes] = field(default_factory=dict)
@@ -89,6 +89,8 @@ class Index:
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
     dates: list[tuple[str, str, str | None]] = field(default_factory=list)
+    modules: list[str] = field(default_factory=list)  # these two are for preload.py
+    patterns: list[tuple[str, int]] = field(default_factory=list)
     expires: float = 0  # when an intersphinx inventory must be fetched again
 
     def objects(self) -> Iterator[str]:

@@ -19,8 +19,8 @@ from .supported import documents_a_tool, is_supported
 _MOST_PATTERNS = 3000  # Some come from pages, so there may be any number.
 
 
-def collect(observer: Observer, store: Store, index: Index) -> Preload:
-    """What this build has loaded that a later one may find in place."""
+def remember(observer: Observer, index: Index) -> None:
+    """Note what this build has loaded, since a preview may start from its pages without running Sphinx."""
     job = observer.job
     standard = set(getattr(sys, "stdlib_module_names", ())) - set(job.modules)
     files = {
@@ -29,29 +29,30 @@ def collect(observer: Observer, store: Store, index: Index) -> Preload:
         if is_supported(name) or name.partition(".")[0] in standard
     }
     modules = [name for name, path in files.items() if path and not observer.tracks(path)]
-    return Preload(
-        modules=[] if documents_a_tool(job) else modules,
-        patterns=[Pattern(*each) for each in interpreter.compiled_patterns()[:_MOST_PATTERNS]],
-        folder=store.folder,
-        objects=[reading.effects for reading in index.readings.values()],
-    )
+    index.modules = [] if documents_a_tool(job) else modules
+    index.patterns = interpreter.compiled_patterns()[:_MOST_PATTERNS]
 
 
-def load(wanted: Preload) -> None:
+def wanted(store: Store, index: Index) -> Preload:
+    effects = [reading.effects for reading in index.readings.values()]
+    return Preload(index.modules, [Pattern(*each) for each in index.patterns], store.folder, effects)
+
+
+def load(request: Preload) -> None:
     """Each build is a fork of this process, so the library itself is imported afresh every time."""
     interpreter.keep_more_patterns()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in wanted.modules:
+        for name in request.modules:
             with suppress(Exception):
                 importlib.import_module(name)
-        for pattern in wanted.patterns:
+        for pattern in request.patterns:
             with suppress(Exception):
                 re.compile(pattern.text, pattern.flags)
         if "babel.dates" in sys.modules:
             with suppress(Exception):  # Babel loads its tables for the first date.
                 sys.modules["babel.dates"].format_date(locale="en")
-    load_ahead(wanted.folder, wanted.objects)
+    load_ahead(request.folder, request.objects)
     gc.unfreeze()
     gc.collect()
     gc.freeze()

@@ -58,9 +58,9 @@ class Reader:
         if self._edited_first and self._depends_on_order(due):
             self.planner.keep_usual_order()
         if not self._edited_first:
-            self.stubs.catch_up()
+            self.stubs.make_if_postponed()
         ahead = self._read_ahead(due)
-        memory = state.extensions.memory(library=False)
+        snapshot = state.extensions.snapshot(library=False)
         for name in docnames:
             reading = ahead.get(name) if outdated[name] else old.readings[name]
             why = self._replay(name, reading, fresh=name in ahead) if reading else outdated[name]
@@ -73,9 +73,9 @@ class Reader:
             assert reading
             state.new.readings[name] = reading
             state.account(reading)
-        kept = self.recorder.kept(memory)
-        if kept:
-            self.planner.pages_share_state(kept)
+        state_left = self.recorder.state_left(snapshot)
+        if state_left:
+            self.planner.pages_share_state(state_left)
 
     def _depends_on_order(self, due: list[str]) -> bool:
         """Whether modules may import otherwise than last time, or a page that is due could tell."""
@@ -83,10 +83,10 @@ class Reader:
             return True
         return any(self.state.old.readings[name].needs & {LIBRARY, LOGIC} for name in due)
 
-    def catch_up(self) -> None:
+    def check_postponed(self) -> None:
         """Check, in order, the stubs and objects that were taken for unchanged to show the edit first."""
         state = self.state
-        self.stubs.catch_up()
+        self.stubs.make_if_postponed()
         for name, reading in state.new.readings.items() if self._edited_first else ():
             why = self._changed_object(reading, links=LIBRARY in state.reasons)
             if name in self.reasons and reading.needs & {LIBRARY, LOGIC}:
@@ -166,13 +166,13 @@ class Reader:
 
     def _read_some(self, names: Iterator[str]) -> _ReadApart:
         state, readings = self.state, {}
-        memory = state.extensions.memory(library=False)
+        snapshot = state.extensions.snapshot(library=False)
         self.recorder.postponing = True
         for name in names:
             self.job.send(Progress("Reading"))
             with suppress(Postponed):
                 readings[name] = self.recorder.read(name)
-        independent = self.planner.strategy.independent_pages and not self.recorder.kept(memory)
+        independent = self.planner.strategy.independent_pages and not self.recorder.state_left(snapshot)
         return _ReadApart(
             readings, independent, state.library, state.observer.imported, state.compiled.entries
         )

@@ -31,7 +31,7 @@ class Recorder:
         self.autodoc = Autodoc(self.app, self.observer)
         self.postponing = False  # this is a worker process
         self.reading = Reading()  # of the current page; between pages, one that is thrown away
-        self._library_memory: dict[str, str] | None = None
+        self._library_snapshot: dict[str, str] | None = None
         self._watch()
 
     def key(self, name: str) -> str:
@@ -43,7 +43,7 @@ class Recorder:
         reading = self.reading = Reading(key=self.key(name))
         self.autodoc.begin_page()
         viewcode.begin_page(env)
-        self.observer.quoting = True
+        self.observer.notes_sources = True
         if state.extensions.opaque_reading:
             self._runs_code()
         try:
@@ -88,13 +88,13 @@ class Recorder:
             state.planner.pages_share_state(f"an extension keeps data across pages in {effects.unknown}")
         return reading
 
-    def kept(self, memory: dict[str, str]) -> str:
-        """What code has kept from the pages that it saw since `memory` was taken."""
-        before = {**(self._library_memory or {}), **memory}
-        now = self.state.extensions.memory(library=self._library_memory is not None)
-        own = self.state.extensions.memory(library=False)
+    def state_left(self, snapshot: dict[str, str]) -> str:
+        """Names code that has kept something from the pages that it saw since `snapshot` was taken."""
+        before = {**(self._library_snapshot or {}), **snapshot}
+        now = self.state.extensions.snapshot(library=self._library_snapshot is not None)
+        own = self.state.extensions.snapshot(library=False)
         # The library's modules gain names as they are imported; conf.py's and the extensions' do not.
-        place = difference(memory, own) or next(
+        place = difference(snapshot, own) or next(
             (name for name in before if now.get(name) != before[name]), ""
         )
         return place and f"{place} keeps data across pages"
@@ -103,14 +103,13 @@ class Recorder:
         if self.postponing:
             raise Postponed
         self.reading.needs.update([LIBRARY, LISTING])
-        if self._library_memory is None:
-            self._library_memory = self.state.extensions.memory(library=True)
+        if self._library_snapshot is None:
+            self._library_snapshot = self.state.extensions.snapshot(library=True)
 
     def _watch(self) -> None:
         def may_run_code(name: str, role: Any) -> bool:
-            return name == "autolink" or not self.state.extensions.supports(
-                role
-            )  # autolink imports its target
+            # autosummary's `autolink` imports its target.
+            return name == "autolink" or not self.state.extensions.supports(role)
 
         read_phase.around_directives(self._run)
         read_phase.on_role_used(self.env, may_run_code, self._runs_code)
@@ -136,8 +135,8 @@ class Recorder:
             self.reading.needs.add(FOREIGN)
         elif PLOTS in modules:
             self.reading.needs.add(LOGIC)
-        before, self.observer.quoting = self.observer.quoting, not is_autodoc
+        before, self.observer.notes_sources = self.observer.notes_sources, not is_autodoc
         try:
             return run()
         finally:
-            self.observer.quoting = before
+            self.observer.notes_sources = before

@@ -12,6 +12,7 @@ from typing import Any, Callable
 
 from sphinx import addnodes
 
+from ..sphinx_api import speedups
 from ..tracking.lookups import Lookups
 from ..tracking.observer import Observer
 
@@ -41,8 +42,8 @@ class Sidebars:
             text = str(sidebar)
             shows_page = 'href="#' in text or 'href=""' in text
             shared = not shows_page and len(warnings) == before and "raw" not in [*args, *kwargs.values()]
-            if shared and type(sidebar).__name__ == "BeautifulSoup":  # It takes long to turn into text.
-                sidebar.decode = functools.lru_cache(None)(sidebar.decode)
+            if shared:
+                speedups.print_once(sidebar)
             self._made[key] = (page, sidebar, looked_up) if shared else None
             return sidebar
         made = self._made[key]

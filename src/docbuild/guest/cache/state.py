@@ -42,7 +42,7 @@ class BuildState:
 
     def __post_init__(self) -> None:
         old, new = self.old, self.new
-        new.context = _context_of(self.sphinx)
+        new.conf_values = _conf_values(self.sphinx)
         self.job = self.sphinx.job
         self.reasons = {ALWAYS: "it runs a program, or shows the commit"}  # for each need that is unmet
         self.edited: set[str] = set()  # the library's files that changed
@@ -53,7 +53,7 @@ class BuildState:
         )
         if old.listing != new.listing:
             self.reasons[LISTING] = "files were added or removed"
-        if old.context != new.context:
+        if old.conf_values != new.conf_values:
             self.reasons[LIBRARY] = self.reasons[LOGIC] = "a value in conf.py changed"
         for path, recorded in old.library.items():
             if self.observer.digest(self.job.local(path)) != recorded:
@@ -136,7 +136,7 @@ def setup_of(sphinx: Application, observer: Observer, extensions: Extensions) ->
     return setup
 
 
-def _context_of(sphinx: Application) -> str:
+def _conf_values(sphinx: Application) -> str:
     """A digest of the values that opaque code in conf.py may read."""
     values = {
         name: value for name, value in sphinx.conf.items() if is_plain(value) and not name.startswith("__")

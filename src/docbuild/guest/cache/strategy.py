@@ -1,4 +1,7 @@
-"""Decides how a build is done. Every change of strategy is made here, with its reason."""
+"""Decides how a build is done, and gives the reason.
+
+The one other decision is the host's: when the cache fails, it asks for a plain build.
+"""
 
 from __future__ import annotations
 

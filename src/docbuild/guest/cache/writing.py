@@ -7,7 +7,7 @@ from typing import Any, Iterable, Iterator
 
 from ..describe import describe, difference, digest
 from ..protocol import Progress
-from ..sphinx_api import search, speedups, write_phase
+from ..sphinx_api import search, speedups, startup, write_phase
 from ..tracking.lookups import TREES, Lookups
 from ..tracking.tables import ALL
 from . import doctrees, forks
@@ -41,8 +41,8 @@ class Writer:
         speedups.leave_environment_unsaved(self.app)
         speedups.prepare_states_when_used()
         write_phase.skip_needless_todo_lists()
-        if not isinstance(self.app.srcdir, str):
-            pickle_as_text(type(self.app.srcdir))
+        if startup.folder_class(self.app) is not str:
+            pickle_as_text(startup.folder_class(self.app))
         self.app.build()
         strategy = self.planner.strategy
         return {
@@ -56,13 +56,13 @@ class Writer:
         self._source_pages = SourcePages(self.app, state.observer, new.readings)
         if self.builder.indexer:
             speedups.index_words_quickly(self.builder.indexer)
-        memory = state.extensions.memory(library=False)
-        new.frame = self._frame(memory)
+        snapshot = state.extensions.snapshot(library=False)
+        new.common = self._common(snapshot)
         keys = {name: new.readings[name].doctree + new.readings[name].key for name in docnames}
         keys.update(self._source_pages.keys())
         keys.update({_INDEX: ""} if self.builder.use_index else {})
         strategy = self.planner.strategy
-        everything = difference(old.frame, new.frame) if strategy.reuses_pages else strategy.reason
+        everything = difference(old.common, new.common) if strategy.reuses_pages else strategy.reason
         # A live preview shows each page as it is written, the edited ones first, unless an import failed.
         self._show = "failed to import" not in str(state.observer.seen.warnings)
         edited = (
@@ -70,9 +70,9 @@ class Writer:
             if everything
             else [name for name in self.reader.reasons if self._outdated(name, keys[name], {})]
         )
-        written = self._write(edited, memory) if 0 < len(edited) <= _FEW else {}
-        self.reader.catch_up()
-        memory = state.extensions.memory(library=False)
+        written = self._write(edited, snapshot) if 0 < len(edited) <= _FEW else {}
+        self.reader.check_postponed()
+        snapshot = state.extensions.snapshot(library=False)
         changed = {} if everything else self.lookups.changed(old.tables)
         for name, key in keys.items():
             why = everything or self._outdated(name, key, changed)
@@ -84,7 +84,7 @@ class Writer:
         )
         if len(rest) > _FEW and not state.extensions.opaque_writing:
             Sidebars(self.app, state.observer, self.lookups)
-        written.update(self._write(rest, memory))
+        written.update(self._write(rest, snapshot))
         sources = {str(self.app.env.doc2path(name)) for name in new.readings}
         for name, key in keys.items():
             if name in written:
@@ -94,7 +94,7 @@ class Writer:
                 writing = old.writings[name]
                 state.restore(writing)
             new.writings[name] = writing
-            new.spawns |= ALWAYS in writing.needs
+            new.ran_program |= ALWAYS in writing.needs
             state.account(writing)
             if state.extensions.opaque_writing:  # That code may have read a file once, for all pages.
                 state.library.update(set(map(self.job.local, writing.files)) - sources)
@@ -109,7 +109,7 @@ class Writer:
         )
         self._source_pages.finish()
 
-    def _frame(self, memory: dict[str, str]) -> dict[str, str]:
+    def _common(self, snapshot: dict[str, str]) -> dict[str, str]:
         """What every page shares, each under the reason to give if it differs."""
         job, observer = self.job, self.state.observer
         folders = [os.path.join(job.conf, folder) for folder in self.app.config.templates_path]
@@ -136,7 +136,7 @@ class Writer:
             "a value for templates changed": jinja and jinja.globals,
             "an extension's data changed": [
                 self.lookups.others(),
-                self.state.extensions.sees_finished_files and memory,
+                self.state.extensions.sees_finished_files and snapshot,
             ],
         }
         return {reason: digest(job.portable(describe(value))) for reason, value in parts.items()}
@@ -148,7 +148,7 @@ class Writer:
             return "it is new"
         if earlier.key != key:
             return "its source changed"
-        if reading and FOREIGN in reading.needs and state.old.spawns:
+        if reading and FOREIGN in reading.needs and state.old.ran_program:
             return "it may share a generated image"
         if changed.keys() & earlier.tables:
             with state.observer.paused():
@@ -166,13 +166,13 @@ class Writer:
             else why
         )
 
-    def _write(self, names: list[str], memory: dict[str, str]) -> dict[str, Writing]:
+    def _write(self, names: list[str], snapshot: dict[str, str]) -> dict[str, Writing]:
         state = self.state
         self.planner.assumed_independent |= len(names) < len(state.new.readings)
 
         def write_some(some: Iterator[str]) -> tuple[dict[str, Writing], str]:
             written = {name: self._write_one(name) for name in some}
-            place = difference(memory, state.extensions.memory(library=False))
+            place = difference(snapshot, state.extensions.snapshot(library=False))
             return written, place and f"{place} keeps data across pages"
 
         unsupported = (
@@ -186,9 +186,9 @@ class Writer:
             results = forks.spread(self.job, write_some, names)
         else:
             results = [write_some(iter(names))]
-        for _, kept in results:
-            if kept:
-                self.planner.pages_share_state(kept)
+        for _, state_left in results:
+            if state_left:
+                self.planner.pages_share_state(state_left)
         return {name: result for written, _ in results for name, result in written.items()}
 
     def _write_one(self, name: str) -> Writing:
@@ -197,7 +197,7 @@ class Writer:
         builder.images = {}
         with state.observer.scope() as seen, self.lookups.watching() as looked_up:
             self._render(name)
-        # Jinja loads a template for the first page alone, so templates belong to the frame.
+        # Jinja loads a template for the first page alone, so templates count as common to all pages.
         writing = Writing(
             images={self.job.portable(str(path)): image for path, image in builder.images.items()}
         )

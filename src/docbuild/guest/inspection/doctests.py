@@ -13,7 +13,6 @@ import io
 import multiprocessing
 import os
 import re
-import socket
 import sys
 import tempfile
 import time
@@ -24,6 +23,7 @@ from typing import Any, Iterator, NamedTuple
 
 from ..job import Job
 from ..protocol import Example, ExampleFault, ExampleFaults, RunExamples, Step
+from ..sphinx_api import interpreter
 from .configured import configured
 from .public_names import Library, is_module
 
@@ -147,10 +147,7 @@ def _isolate(folder: str) -> None:
         os.dup2(nothing, stream)
     sys.stdin, sys.argv = io.StringIO(), ["example"]
     warnings.simplefilter("ignore")
-    for name in ("getaddrinfo", "gethostbyname", "create_connection"):
-        setattr(socket, name, refuse)
-    for name in ("connect", "connect_ex", "sendto", "listen") if hasattr(os, "fork") else ():
-        setattr(socket.socket, name, refuse)  # On Windows asyncio itself needs these.
+    interpreter.refuse_network(refuse)
 
 
 def _execute(code: str, names: dict[str, Any], rules: _Rules) -> tuple[str, BaseException | None]:
@@ -237,7 +234,8 @@ def _judge(step: Step, output: str, error: BaseException | None, rules: _Rules) 
     if _expected(step, error) or _lacks_surroundings(error, step, rules) or step.context:
         return ""
     detail = error.msg if isinstance(error, SyntaxError) else (str(error).splitlines() or [""])[0]
-    # A message must be the same on every run, and as baselines hold it: with shorter numbers gone too.
+    # Baselines hold these messages, so they must be the same on every run. The pattern is wider than
+    # `MEMORY_ADDRESS`, and changing it would make accepted findings new.
     detail = re.sub(r"0x[0-9a-fA-F]{6,}", "0x...", detail).replace(os.getcwd(), ".")
     detail = re.sub(r" \((/|[A-Z]:\\)[^()]*\)$", "", detail)
     return f"raises {type(error).__name__}: {detail[:300]}".rstrip(": ")

@@ -43,9 +43,8 @@ class Library:
             reason = f"{type(error).__name__}: {error}"
             self.failures.append(ImportFailure(name, optional, reason, traceback.format_exc()))
             return
-        if (
-            name in self.roots or getattr(module, "__name__", name) == name
-        ):  # Otherwise it is another module's alias.
+        is_alias = getattr(module, "__name__", name) != name
+        if name in self.roots or not is_alias:
             self.modules[name] = module
             for child in _children(module):
                 self._load(name + "." + child)

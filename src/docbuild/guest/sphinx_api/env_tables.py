@@ -11,6 +11,7 @@ from . import internals
 
 Name = Tuple[str, str]  # what holds a table (the environment, a domain, ...), and its attribute there
 ROLES = ("roles", internals.ROLES.name)
+RELATIONS = ("builder", internals.RELATIONS.name)
 # Attributes of the environment that start like this hold the settings or the current page's own data,
 # are caches, or are recorded in other ways.
 _NOT_SHARED = (
@@ -22,7 +23,11 @@ _NOT_SHARED = (
 
 class EnvTables:
     def __init__(self, env: Any) -> None:
-        self.holders: dict[str, dict[str, Any]] = {"env": vars(env), **env.domaindata, "roles": vars(roles)}
+        self.holders: dict[str, dict[str, Any]] = {
+            "env": vars(env),
+            **internals.DOMAIN_TABLES.get(env),
+            "roles": vars(roles),
+        }
 
     def everything(self) -> dict[Name, Any]:
         """Whatever one page may leave for another, be it a table or not."""

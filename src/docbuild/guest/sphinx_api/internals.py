@@ -64,6 +64,9 @@ VIEWCODE_MODULES = Internal(
 )
 IMPORT = Internal("builtins:__import__", "Patched to give conf.py the commit's time as the clock.", _ALWAYS)
 ZIP_MEMBER = Internal("zipfile:ZipInfo.__init__", "Patched to keep the time out of zip files.", _ALWAYS)
+EXIT_HANDLERS = Internal(
+    "atexit:_run_exitfuncs", "Called, since the guest ends without Python's slow clean-up.", _ALWAYS
+)
 
 # Watching a build
 
@@ -75,6 +78,29 @@ MODULE_CODE = Internal(
     "Patched to note the project's modules, and to find their bytecode by content. Python goes by size "
     "and time, which a fresh checkout or a quick edit defeats.",
     _ALWAYS,
+)
+MOVE_CODE = Internal(
+    "_imp:_fix_co_filename", "Called as Python's importer does, for bytecode from another folder.", _ALWAYS
+)
+DOMAIN_TABLES = Internal(
+    "sphinx.environment:BuildEnvironment.domaindata",
+    "Each table here and on the environment gives way to a watched one while a page is read or written.",
+)
+RELATIONS = Internal(
+    "sphinx.builders.html:StandaloneHTMLBuilder.relations",
+    "Watched likewise, for the next and previous pages.",
+)
+SOURCE_FOLDER = Internal(
+    "sphinx.application:Sphinx.srcdir",
+    "From Sphinx 7.2 its class is a private kind of path. That is made to pickle as text, like other paths.",
+)
+MOCK_MARK = Internal(
+    "sphinx.ext.autodoc.mock:_MockObject.__sphinx_mock__",
+    "Read to keep from following a mock's endless members.",
+)
+PAGE_NAMES = Internal(
+    "sphinx.project:Project.docnames",
+    "Set back for a moment, so that stubs that were put off are made from the same pages as in their turn.",
 )
 PENDING_WARNINGS = Internal(
     "sphinx.util.logging:pending_warnings",
@@ -170,6 +196,19 @@ TODO_LISTS = Internal(
     "Skipped on pages with no list, since it gathers all to-dos, and each page would depend on them.",
 )
 
+# In the processes that run `>>>` examples
+
+NETWORK_FUNCTIONS = [
+    Internal(f"socket:{name}", "Replaced to keep examples off the network.", _ALWAYS)
+    for name in ("getaddrinfo", "gethostbyname", "create_connection")
+]
+SOCKET_METHODS = [
+    Internal(
+        f"socket:socket.{name}", "Replaced likewise, except on Windows, where asyncio needs them.", _ALWAYS
+    )
+    for name in ("connect", "connect_ex", "sendto", "listen")
+]
+
 # For speed alone
 
 COMPILE_TEMPLATE = Internal(
@@ -207,6 +246,9 @@ IMPORTER_TRACEBACK = Internal(
     "sphinx.ext.autodoc.importer:traceback",
     "Silenced while autosummary tries out a name, since it formats tracebacks that nobody sees.",
     until=(8, 2),
+)
+PRINT_SIDEBAR = Internal(
+    "bs4:BeautifulSoup.decode", "Memoised on a sidebar of pydata-sphinx-theme's that several pages share."
 )
 PATTERN_CACHE = Internal("re:_cache", "Read to compile the same patterns ahead for `serve`.", _ALWAYS)
 PATTERN_CACHE_SIZE = Internal(

@@ -65,6 +65,19 @@ def load_modules_with(load: Callable[[str, SourceFileLoader], CodeType | None]) 
     internals.MODULE_CODE.set(get_code)
 
 
+def move_code(code: CodeType, path: str) -> None:
+    internals.MOVE_CODE.get()(code, path)
+
+
+def refuse_network(refuse: Callable[..., Any]) -> None:
+    for internal in internals.NETWORK_FUNCTIONS + (internals.SOCKET_METHODS if hasattr(os, "fork") else []):
+        internal.set(refuse)
+
+
+def run_exit_handlers() -> None:
+    internals.EXIT_HANDLERS.get()()
+
+
 def keep_more_patterns() -> None:
     internals.PATTERN_CACHE_SIZE.set(4000)
 

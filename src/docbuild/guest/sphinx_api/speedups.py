@@ -77,6 +77,11 @@ def index_words_quickly(indexer: Any) -> None:
     internals.PRUNE_SEARCH.set(lambda _names: None, indexer)
 
 
+def print_once(sidebar: Any) -> None:
+    if type(sidebar).__name__ == "BeautifulSoup":
+        internals.PRINT_SIDEBAR.set(functools.lru_cache(None)(internals.PRINT_SIDEBAR.get(sidebar)), sidebar)
+
+
 def write_stubs_quickly() -> None:
     if "sphinx.ext.autosummary" not in sys.modules or not internals.FAKE_DIRECTIVE.get(default=None):
         return

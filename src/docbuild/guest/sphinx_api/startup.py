@@ -85,6 +85,32 @@ def mocked(modules: list[str]) -> ContextManager[None]:
     return mock
 
 
+def is_mock(value: Any) -> bool:
+    try:
+        return internals.MOCK_MARK.get(value, default=False) is True
+    except Exception:  # A lazy proxy may raise anything.
+        return False
+
+
+def folder_class(app: Any) -> type:
+    return type(internals.SOURCE_FOLDER.get(app))
+
+
+def page_names(app: Any) -> set[str]:
+    return set(internals.PAGE_NAMES.get(app.env.project))
+
+
+@contextmanager
+def only_pages(app: Any, names: set[str]) -> Iterator[None]:
+    """Have Sphinx take `names` for all the pages there are."""
+    usual = internals.PAGE_NAMES.get(app.env.project)
+    internals.PAGE_NAMES.set(names, app.env.project)
+    try:
+        yield
+    finally:
+        internals.PAGE_NAMES.set(usual, app.env.project)
+
+
 def find_all(tree: Any, kind: type) -> list[Any]:
     """The nodes of a kind. docutils has `findall` from 0.18 on, and means to remove `traverse`."""
     return list(tree.findall(kind) if hasattr(tree, "findall") else tree.traverse(kind))

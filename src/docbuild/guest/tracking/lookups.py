@@ -10,7 +10,7 @@ from sphinx import addnodes
 from ..describe import describe, digest, markup
 from ..job import Job
 from ..sphinx_api import read_phase, write_phase
-from ..sphinx_api.env_tables import ROLES, Name
+from ..sphinx_api.env_tables import RELATIONS, ROLES, Name
 from .tables import ALL, Digests, Tables, Watched
 
 _TOCS, _METADATA = ("env", "tocs"), ("env", "metadata")
@@ -41,7 +41,7 @@ class Lookups:
         self._trees = trees
         self.tables.holders["builder"] = vars(builder)
         self._raw = {name: table for name, table in self.tables.everything().items() if name[0] != "builder"}
-        self._raw.update({("builder", "relations"): builder.relations, ("env", "images"): self.env.images})
+        self._raw.update({RELATIONS: self.tables.get(RELATIONS), ("env", "images"): self.env.images})
         del self._raw[ROLES]
         self._parents = {
             child: parent for parent, children in self.env.toctree_includes.items() for child in children

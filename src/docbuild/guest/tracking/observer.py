@@ -46,7 +46,7 @@ class Observer:
         self.job = job
         self.seen = Seen()
         self.imported: dict[str, bytes] = {}  # the source of each module of the project
-        self.quoting = False  # what runs now may show a module's source as text
+        self.notes_sources = False  # whether reading a module's file now counts, as for `literalinclude`
         self._start_variables = dict(os.environ)
         self._digests: dict[str, str | None] = {}
         self._paused = False
@@ -89,7 +89,6 @@ class Observer:
         except Exception:
             self._paused = True
             traceback.print_exc()
-            self.job.tidy()
             os._exit(1)
 
     def tracks(self, path: str) -> bool:
@@ -162,7 +161,10 @@ class Observer:
         target = args[1] if event == "os.rename" else args[0]
         if isinstance(target, int):
             return
-        path = os.path.abspath(os.fsdecode(target or "."))
+        try:
+            path = os.path.abspath(os.fsdecode(target or "."))
+        except FileNotFoundError:  # The working folder has been deleted, so there is no such file.
+            return
         if not self.tracks(path) or "__pycache__" in path or ".dist-info" in path:
             return
         if event in ("os.listdir", "os.scandir"):
@@ -170,16 +172,18 @@ class Observer:
         elif event == "os.rename" or args[2] & (os.O_WRONLY | os.O_RDWR):
             self.seen.written.add(path)
             self.forget(path)
-            self._unshare(path)
+            self._before_writing(path)
         elif f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self.seen.outside = True
-        elif self.quoting or path not in self.imported:
+        elif self.notes_sources or path not in self.imported:
             self.seen.files.add(path)
 
-    def _unshare(self, path: str) -> None:
-        """Cached files are hard links into the store, which writing in place would damage."""
-        if os.path.isfile(path) and os.stat(path).st_nlink > 1:
-            with self.paused():
+    def _before_writing(self, path: str) -> None:
+        with self.paused():
+            if self.job.leftovers:
+                self.job.leftovers.keep_original(path)
+            # Cached files are hard links into the store, which writing in place would damage.
+            if os.path.isfile(path) and os.stat(path).st_nlink > 1:
                 shutil.copyfile(path, path + ".copy")
                 os.replace(path + ".copy", path)
 

@@ -19,7 +19,7 @@ from docbuild.settings import PACKAGING_FILES
 from docbuild.site import address, limits
 from docbuild.site.manifest import Entry, Manifest
 from docbuild.site.names import ASSETS, MANIFEST, STABLE
-from docbuild.source.names import folder_name
+from docbuild.source.ref_names import folder_name
 
 SQUASH = "Squash the site's history"
 _SITE_MARKS = frozenset({".nojekyll", "index.html", "_config.yml", "CNAME"})

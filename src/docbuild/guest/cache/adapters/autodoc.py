@@ -9,7 +9,7 @@ from typing import Any
 from sphinx import addnodes
 
 from ...sphinx_api import startup
-from ...tracking.objects import Fingerprints
+from ...tracking.fingerprints import Fingerprints
 from ...tracking.observer import Observer
 from ..index import Reading
 from ..state import LIBRARY, LISTING, LOGIC
@@ -46,7 +46,7 @@ class Autodoc:
         return True
 
     def _note_signatures(self, _app: Any, doctree: Any) -> None:
-        self.observer.quoting = False  # viewcode and linkcode run next, and have adapters of their own.
+        self.observer.notes_sources = False  # viewcode and linkcode run next, and have adapters of their own.
         for node in doctree.findall(addnodes.desc_signature):
             if node.get("module") and node.get("fullname"):
                 self._names.add(f"{node['module']}.{node['fullname']}")

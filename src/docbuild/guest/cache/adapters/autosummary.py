@@ -16,7 +16,7 @@ class Stubs:
         self.job = observer.job
         self.files: dict[str, bytes] = {}  # by portable path; empty if a later build cannot borrow them
         self._borrowed = borrowed
-        self._owed: list[Callable[[], None]] = []
+        self._postponed: list[Callable[[], None]] = []
 
     def setup(self, app: Any) -> None:
         def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -24,14 +24,14 @@ class Stubs:
 
         startup.wrap_handlers(app, "builder-inited", "sphinx.ext.autosummary", wrap)
 
-    def catch_up(self) -> None:
+    def make_if_postponed(self) -> None:
         """Make the stubs now, if they were borrowed."""
-        while self._owed:
-            self._owed.pop()()
+        while self._postponed:
+            self._postponed.pop()()
 
     def _start(self, app: Any, generate: Callable[[Any], None]) -> None:
-        seen, project = self.observer.seen, app.env.project
-        place, pages = len(seen.warnings), set(project.docnames)
+        seen = self.observer.seen
+        place, pages = len(seen.warnings), startup.page_names(app)
 
         def make() -> None:
             imported = set(self.observer.imported)
@@ -52,9 +52,8 @@ class Stubs:
         def make_and_compare() -> None:
             for path in paths:
                 os.unlink(path)
-            usual, project.docnames = project.docnames, pages
-            make()
-            project.docnames = usual
+            with startup.only_pages(app, pages):
+                make()
             if self.files != self._borrowed:
                 edit_needs_usual_order("autosummary's stubs changed")
 
@@ -68,4 +67,4 @@ class Stubs:
                 with open(path, "wb", buffering=0) as file:
                     file.write(data)
         seen.written.update(paths)
-        return self._owed.append(make_and_compare)
+        return self._postponed.append(make_and_compare)

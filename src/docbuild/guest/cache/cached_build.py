@@ -59,11 +59,8 @@ class _Build(Hooks):
 
     def run(self) -> Pages:
         last = self.last
-        # A preview can learn what to keep loaded only by starting Sphinx.
-        must_start = self.task.wants_preload and not (last and last.pages and last.pages.preload)
-        if last and not must_start and self.site.is_unchanged_before_setup(last):
-            pages = self.site.restore(last)
-            return replace(pages, preload=pages.preload if self.task.wants_preload else None)
+        if last and self.site.is_unchanged_before_setup(last):
+            return self._with_preload(self.site.restore(last), last)
         self.observer.install(self.compiled.code)
         self.planner.consider_sphinx(self.job)
         startup.report_warnings_at_once()
@@ -93,10 +90,10 @@ class _Build(Hooks):
         observer.seen.files.update(copies)
         new.strategy, new.warnings = self.planner.strategy, observer.seen.warnings
         new.compiled, new.stubs = self.compiled.entries, self.stubs.files
-        pages = sphinx.pages(sphinx.sources(), in_setup.warnings + new.warnings, wrong_library, {})
-        new.pages = self._with_preload(pages, new)
+        new.pages = sphinx.pages(sphinx.sources(), in_setup.warnings + new.warnings, wrong_library, {})
+        preload.remember(observer, new)
         self.site.save(sphinx, new, in_setup)
-        return replace(new.pages, rebuilt=rebuilt)
+        return self._with_preload(replace(new.pages, rebuilt=rebuilt), new)
 
     def _build_pages(self, sphinx: Application, new: Index, in_setup: Seen) -> dict[str, str] | None:
         """Why each page was rendered, or None if the last build stands as it is."""
@@ -115,12 +112,12 @@ class _Build(Hooks):
         old = last if last and last.setup == new.setup else Index()
         state = BuildState(sphinx, observer, self.store, self.compiled, extensions, planner, old, new)
         if LIBRARY not in state.reasons and self.site.is_unchanged_after_setup(sphinx, old, new):
-            self.stubs.catch_up()
+            self.stubs.make_if_postponed()
             return None
         sources = {str(sphinx.app.env.doc2path(name)) for name in sphinx.app.env.found_docs}
         observer.seen.files |= sources | set(sphinx.inventories.files)
         if planner.strategy.mode is Mode.WHOLE_SITE:
-            self.stubs.catch_up()
+            self.stubs.make_if_postponed()
             rebuilt = sphinx.build_all(planner.strategy.reason)
         else:
             if not planner.strategy.reuses_pages:
@@ -151,5 +148,5 @@ class _Build(Hooks):
 
     def _with_preload(self, pages: Pages, index: Index) -> Pages:
         if self.task.wants_preload:
-            pages.preload = preload.collect(self.observer, self.store, index)
+            pages.preload = preload.wanted(self.store, index)
         return pages

@@ -10,6 +10,7 @@ import types
 from typing import Any, Callable, Iterable, Iterator
 
 from ..describe import SCALARS, describe, digest
+from ..sphinx_api import startup
 from .observer import Observer
 
 _MISSING = object()
@@ -135,7 +136,9 @@ class Fingerprints:
         if issubclass(type(value), functools.partial) or callable(value) or hasattr(type(value), "__get__"):
             inner = (_get(value, name) for name in _WRAPPED)
             parts += [
-                self._member(item, depth - 1) for item in inner if item is not _MISSING and not _is_mock(item)
+                self._member(item, depth - 1)
+                for item in inner
+                if item is not _MISSING and not startup.is_mock(item)
             ]
         return repr(parts)
 
@@ -207,7 +210,3 @@ def _hints(owner: Any) -> dict[str, Any]:
     if isinstance(owner, type) and sys.version_info < (3, 10):  # There, a class inherits its base's.
         hints = vars(owner).get("__annotations__")
     return hints if type(hints) is dict else {}
-
-
-def _is_mock(value: Any) -> bool:
-    return _get(value, "__sphinx_mock__") is True
