@@ -63,11 +63,12 @@ def timed(*commands, cwd, env=None):
     peak, stop = [0], threading.Event()
 
     def sample():
-        while not stop.wait(1):
+        # Often enough at first to catch a short command; later seldom, as a large process is slow to read.
+        while not stop.wait(min(1, 0.1 + (time.perf_counter() - start) / 20)):
             peak[0] = max(peak[0], memory(os.getpid(), own=False))
 
-    threading.Thread(target=sample, daemon=True).start()
     start = time.perf_counter()
+    threading.Thread(target=sample, daemon=True).start()
     for command in commands:
         run(*command, cwd=cwd, env=env)
     stop.set()
