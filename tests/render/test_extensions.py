@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from render.rendering import ALL, checked, files
+from render.rendering import ALL, checked, edit, files
 from support import LIBRARY, Repo
 
 NUMBERED = """
@@ -41,12 +41,6 @@ def library(tmp_path, conf, **more):
     )
     repo.write({"README.rst": "Dirty from the start.\n"})
     return repo
-
-
-def edit(repo, file, old, new):
-    text = (repo.root / file).read_text()
-    assert old in text
-    repo.write({file: text.replace(old, new)})
 
 
 @pytest.mark.parametrize("keeper", KEEPERS)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from ..describe import digest
+from ..digests import digest
 from ..job import Job
 from ..protocol import Token
 

@@ -8,7 +8,7 @@ import pickle
 from types import CodeType
 from typing import Any, Callable
 
-from ..describe import digest
+from ..digests import digest
 from ..sphinx_api import interpreter
 from ..tracking.observer import Observer
 

@@ -1,0 +1,122 @@
+"""Takes pages in Sphinx's own order, and replays each, takes it from a worker, or does it.
+
+Workers do pages ahead, each as if it came next. A result is judged in its turn, like the last build's.
+"""
+
+from __future__ import annotations
+
+import abc
+import os
+from contextlib import suppress
+from typing import Generic, Iterator, TypeVar
+
+from ..tracking.answers import CODE, PROGRAM, USE
+from ..tracking.observer import Postponed
+from . import forks
+from .index import Reading, Writing
+from .state import BuildState
+
+Record = TypeVar("Record", Reading, Writing)
+_IN_A_ROW = 3  # A worker that must put off this many stops, as it would waste the others' beginnings too.
+
+
+class Phase(abc.ABC, Generic[Record]):
+    def __init__(self, state: BuildState) -> None:
+        self.state, self.job, self.app = state, state.job, state.app
+        self.reasons: dict[str, str] = {}  # why each page was not replayed
+
+    def begin(self, name: str) -> None:
+        """The page's turn has come."""
+
+    @abc.abstractmethod
+    def outdated(self, name: str, record: Record, fresh: bool) -> str | None:
+        """Why the page cannot be replayed, as far as that shows before its turn."""
+
+    @abc.abstractmethod
+    def replay(self, name: str, record: Record, fresh: bool) -> str | None:
+        """Replay the page, or say why that would not do."""
+
+    @abc.abstractmethod
+    def do(self, name: str, earlier: Record | None) -> Record:
+        """Do the work, or the part of it in which `earlier` is outdated."""
+
+    def run(self, names: list[str], old: dict[str, Record], why_none: str) -> Iterator[tuple[str, Record]]:
+        ahead: dict[str, Record] = {}
+        tried: set[str] = set()
+        next_round, pause = 0, 1
+        for number, name in enumerate(names):
+            self.begin(name)
+            fresh = name in ahead
+            record = ahead.pop(name, None) or old.get(name)
+            why = (
+                self.outdated(name, record, fresh) or self.replay(name, record, fresh) if record else why_none
+            )
+            if why or not record:
+                self.reasons.setdefault(name, str(why))
+                if record and fresh:
+                    self._remove_outputs(record, always=True)
+                record = self.do(name, record)
+                # The first page has loaded what all need, and has shown whether pages can be done apart.
+                if number >= next_round and not ahead and not _needs_turn(record):
+                    due = {
+                        each: self.outdated(each, old[each], False) if each in old else why_none
+                        for each in names[number + 1 :]
+                        if each not in tried and not (each in old and _needs_turn(old[each]))
+                    }
+                    self.reasons.update({each: reason for each, reason in due.items() if reason})
+                    ahead = self._do_ahead([each for each in due if due[each]], old, tried)
+                    pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4
+                    next_round = number + pause
+                    for each in due.keys() - ahead.keys():
+                        self.reasons.pop(each, None)
+            for part in record.parts:
+                self.state.account(name, part)
+            yield name, record
+
+    def _do_ahead(self, names: list[str], old: dict[str, Record], tried: set[str]) -> dict[str, Record]:
+        state, observer = self.state, self.state.observer
+
+        def do_some(share: Iterator[str]) -> tuple[dict[str, Record | None], list[dict[object, object]]]:
+            observer.in_worker, put_off = True, 0
+            done: dict[str, Record | None] = {}
+            for name in share:
+                done[name] = None
+                # An error is the main process's to raise, in its turn.
+                with suppress(Postponed, Exception), observer.paused(False):
+                    self.begin(name)
+                    done[name] = self.do(name, old.get(name))
+                record = done[name]
+                put_off = 0 if record else put_off + 1
+                if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
+                    list(share)  # What comes after it may depend on it, so no worker goes on.
+            return done, shared
+
+        shared: list[dict[object, object]] = [observer.library, observer.imported]  # type: ignore[list-item]
+        shared += [state.compiled.entries, state.new.templates]  # type: ignore[list-item]
+        ahead = {}
+        with observer.paused():
+            results = (
+                forks.spread(self.job, do_some, names) if forks.processes(self.job, len(names)) > 1 else []
+            )
+            observer.answers.contents.clear()
+        for done, theirs in results:
+            for table, more in zip(shared, theirs):
+                table.update(more)
+            tried.update(done)
+            for name, record in done.items():
+                if record:
+                    self._remove_outputs(record)
+                    ahead[name] = record
+        return ahead
+
+    def _remove_outputs(self, record: Record, always: bool = False) -> None:
+        """Foreign code may look for a file, so one that it wrote must not be there before its turn."""
+        for part in record.parts:
+            for path in part.outputs if always or any(kind == CODE for kind, _ in part.asked) else ():
+                with self.state.observer.paused(), suppress(FileNotFoundError):
+                    os.unlink(self.job.local(path))
+
+
+def _needs_turn(record: Reading | Writing) -> bool:
+    kinds = {kind for part in record.parts for kind, _ in part.asked}
+    return bool(kinds & {PROGRAM, USE[0]}) or any(part.leaves for part in record.parts)
