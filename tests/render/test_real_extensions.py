@@ -169,11 +169,8 @@ USES = {
     "imgmath": Use(
         "sphinx.ext.imgmath",
         ":math:`early^NN` and :math:`shared`",
-        conf="templates_path = ['_templates']",
-        files={
-            f"docs/_templates/template.tex{suffix}": r"\documentclass{article}\begin{document}<%= math %>\end{document}"
-            for suffix in ("_t", ".jinja")
-        },
+        conf="import os\nos.environ['TEXINPUTS'] = os.getcwd() + ':'",
+        files={"docs/anyfontsize.sty": "% This spares installing all of LaTeX's extras.\n"},
         programs="latex dvipng",
     ),
     "graphviz": Use(

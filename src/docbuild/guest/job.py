@@ -24,6 +24,7 @@ class Job(Project):
         self.html = os.path.join(self.scratch, "html")
         self.doctrees = os.path.join(self.scratch, "doctrees")
         self.listing: set[str] = set()  # the checkout's files before the build
+        self.folders: set[str] = set()  # and its folders
         self.leftovers: Leftovers | None = None
         others = [path for path in sys.path if path not in self.paths]
         sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
@@ -36,7 +37,7 @@ class Job(Project):
         os.chdir(self.conf)
         os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
         self.leftovers = Leftovers(self.root, self.journal)
-        self.listing = self.leftovers.files
+        self.listing, self.folders = self.leftovers.files, self.leftovers.folders
 
     def _label_folders(self) -> None:
         # With --venv, the library may come from outside the checkout.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from ..protocol import Mode, Pages, Strategy
 from ..tracking.answers import Asked, Question
@@ -25,7 +25,7 @@ class Work:
 class Query:
     """What a page asked of an extension that looks at the library, such as autodoc, and the reply."""
 
-    calls: list[Any] = field(default_factory=list)
+    calls: list[bytes] = field(default_factory=list)
     reply: str = ""
     asked: Asked = field(default_factory=dict)  # by the foreign code that had a part in it
     docstrings: dict[str, str] = field(default_factory=dict)  # for each object's name, a digest
@@ -64,6 +64,7 @@ class Step(Work):
 
     lookups: str = ""  # the keys that it looked up in each table
     tables: list[tuple[str, str]] = field(default_factory=list)  # the names of those tables
+    has_entries: bool = False  # `lookups` also has its answers from the tables of extensions
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Index:
     starts_quickly: bool = False  # Nothing but those is generated while Sphinx starts, such as a gallery.
     readings: dict[str, Reading] = field(default_factory=dict)
     writings: dict[str, Writing] = field(default_factory=dict)
-    tables: dict[tuple[str, str], dict[Any, str | None]] = field(default_factory=dict)
+    tables: str = ""  # a digest of each entry that any page looked up
     whole: Work = field(default_factory=Work)  # the build as one piece of work, with paths in the site
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
@@ -102,7 +103,7 @@ class Index:
     expires: float = 0  # when an intersphinx inventory must be fetched again
 
     def objects(self) -> Iterator[str]:
-        yield from (*self.whole.outputs.values(), *self.sources.values())
+        yield from (*self.whole.outputs.values(), *self.sources.values(), self.tables)
         for reading in self.readings.values():
             yield from (reading.doctree, reading.effects, *reading.outputs.values())
         for writing in self.writings.values():

@@ -97,7 +97,7 @@ class Reader(Phase[Reading]):
         reading = self.queries.reading = Reading()
         with state.recording(trial) as effects, read_phase.on_page(self.app, name):
             for extension, query in earlier.queries.items():
-                self._askers[extension](query.calls)
+                self._askers[extension]([*map(pickle.loads, query.calls)])
         self.queries.reading = Reading()
         if trial.leaves or effects.created or effects.written.keys() - _OWN_NOTES:
             start_clean("a hook of autodoc began to keep data across pages")

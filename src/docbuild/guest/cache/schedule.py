@@ -24,6 +24,7 @@ class Phase(abc.ABC, Generic[Record]):
     def __init__(self, state: BuildState) -> None:
         self.state, self.job, self.app = state, state.job, state.app
         self.reasons: dict[str, str] = {}  # why each page was not replayed
+        self._due_to: dict[str, str | None] = {}  # why it was given to a worker
 
     def begin(self, name: str) -> None:
         """The page's turn has come."""
@@ -46,32 +47,42 @@ class Phase(abc.ABC, Generic[Record]):
         next_round, pause = 0, 1
         for number, name in enumerate(names):
             self.begin(name)
-            fresh = name in ahead
-            record = ahead.pop(name, None) or old.get(name)
-            why = (
-                self.outdated(name, record, fresh) or self.replay(name, record, fresh) if record else why_none
-            )
+            record, why = self._reuse(name, ahead.pop(name, None), old.get(name), why_none)
             if why or not record:
-                self.reasons.setdefault(name, str(why))
-                if record and fresh:
-                    self._remove_outputs(record, always=True)
+                self.reasons[name] = str(why)
                 record = self.do(name, record)
-                # The first page has loaded what all need, and has shown whether pages can be done apart.
+                # This page has loaded what all need, and has shown whether pages can be done apart.
                 if number >= next_round and not ahead and not _needs_turn(record):
-                    due = {
-                        each: self.outdated(each, old[each], False) if each in old else why_none
-                        for each in names[number + 1 :]
-                        if each not in tried and not (each in old and _needs_turn(old[each]))
-                    }
-                    self.reasons.update({each: reason for each, reason in due.items() if reason})
-                    ahead = self._do_ahead([each for each in due if due[each]], old, tried)
+                    ahead = self._do_ahead(self._due(names[number + 1 :], old, tried), old, tried)
                     pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4
                     next_round = number + pause
-                    for each in due.keys() - ahead.keys():
-                        self.reasons.pop(each, None)
             for part in record.parts:
                 self.state.account(name, part)
             yield name, record
+
+    def _reuse(
+        self, name: str, fresh: Record | None, old: Record | None, why_none: str
+    ) -> tuple[Record | None, str | None]:
+        """Replay a worker's result, or else the last build's. If neither holds, say why."""
+        if fresh and not (self.outdated(name, fresh, True) or self.replay(name, fresh, True)):
+            self.reasons[name] = self._due_to.get(name) or why_none
+            return fresh, None
+        if fresh:
+            self._remove_outputs(fresh, always=True)
+            return fresh, self._due_to.get(name) or why_none
+        return old, (self.outdated(name, old, False) or self.replay(name, old, False)) if old else why_none
+
+    def _due(self, names: list[str], old: dict[str, Record], tried: set[str]) -> list[str]:
+        """The pages that workers should do. What follows a page that leaves something cannot be judged yet."""
+        due = []
+        for name in names:
+            record = old.get(name)
+            if record and any(part.leaves for part in record.parts):
+                break
+            if name not in tried and not (record and _needs_turn(record)):
+                self._due_to[name] = self.outdated(name, record, False) if record else ""
+                due += [name] * (self._due_to[name] is not None)
+        return due
 
     def _do_ahead(self, names: list[str], old: dict[str, Record], tried: set[str]) -> dict[str, Record]:
         state, observer = self.state, self.state.observer

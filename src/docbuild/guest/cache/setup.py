@@ -6,6 +6,8 @@ import os
 import sys
 from typing import Any
 
+from sphinx.highlighting import lexers
+
 from ..digests import digest
 from ..job import read_file
 from ..tracking.answers import CONTENT
@@ -34,7 +36,7 @@ def digests(state: BuildState) -> dict[str, str]:
     found = {f"{job.relative_text(path)} changed": digest(code[path]) for path in sorted(code)}
     values: dict[str, Any] = {option.name: option.value for option in app.config}
     values.update(builder=job.builder, tags=set(app.tags), docs=job.docs)
-    values.update(intersphinx=len(getattr(app.env, "intersphinx_cache", ())))
+    values.update(lexers=lexers, intersphinx=len(getattr(app.env, "intersphinx_cache", ())))
     for name, value in values.items():
         picture = Picture(state.values, value)
         why = f"holds a {picture.opaque}, which cannot be compared" if picture.opaque else "changed"

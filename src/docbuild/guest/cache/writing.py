@@ -13,6 +13,7 @@ from ..sphinx_api.env_tables import Name
 from ..tracking.answers import CONTENT
 from ..tracking.lookups import TREES, Lookups
 from ..tracking.observer import Seen
+from ..tracking.tables import Effects
 from ..tracking.values import Picture
 from ..tracking.watched import ALL, SIZE
 from . import doctrees
@@ -59,6 +60,8 @@ class Writer(Phase[Writing]):
         if startup.folder_class(self.app) is not str:
             pickle_as_text(startup.folder_class(self.app))
         self.app.build()
+        with self.state.observer.paused():
+            self.state.new.tables = self.state.store.put_object(self._lookups.digests)
         writings = self.state.new.writings
         for step in (step for each in writings.values() for step in each.parts):
             self._mark_unsteady(step)
@@ -78,7 +81,7 @@ class Writer(Phase[Writing]):
             self._in_steps = state.foreign.hooks_into("html-page-context")
             write_phase.before_hooks_and_template(self.builder, self._before_hooks, self._before_template)
             state.foreign.begin_phase(writing=True)
-            new.common, new.tables = self._common(), self._lookups.digests
+            new.common = self._common()
             template = state.observer.changed(old.templates)
             everything = (
                 "a template changed" if template else old.common and difference(old.common, new.common)
@@ -87,7 +90,9 @@ class Writer(Phase[Writing]):
                 self._old, self._why_none = {}, everything
             else:
                 new.templates.update(old.templates)
-                self._changed = self._lookups.changed(old.tables)
+                self._changed = self._lookups.changed(
+                    state.store.get_object(old.tables) if old.tables else {}
+                )
         # A live preview shows each page as it is written, unless an import failed.
         self._show = "failed to import" not in str(state.observer.seen.warnings)
         if self.reader.sketch:
@@ -119,7 +124,7 @@ class Writer(Phase[Writing]):
                 if writing.words:
                     search.add(builder.indexer, name, state.store.get_object(writing.words))
                 for step in writing.parts if name in self.reasons else ():
-                    self._lookups.take(state.store.get_object(step.lookups))
+                    self._lookups.take(state.store.get_object(step.lookups)[0])
 
     def _common(self) -> dict[str, str]:
         """What every page shares, each under the reason to give if it differs."""
@@ -146,10 +151,14 @@ class Writer(Phase[Writing]):
 
     def _outdated_step(self, step: Step, fresh: bool = False) -> str | None:
         self._mark_unsteady(step)
-        if not fresh and self._changed.keys() & step.tables:
+        changed = {} if fresh else self._changed
+        if not step.leaves and (step.has_entries or changed.keys() & step.tables):
             with self.state.observer.paused():
-                lookups = self.state.store.get_object(step.lookups)
-            for table, keys in self._changed.items():
+                lookups, entries = self.state.store.get_object(step.lookups)
+                conflict = self.state.tables.conflict(Effects(entries))
+            if conflict:
+                return conflict
+            for table, keys in changed.items():
                 found = min(keys.intersection(lookups.get(table, ())), key=str, default=None)
                 if found is not None:
                     is_whole = found in (ALL, SIZE)
@@ -205,7 +214,7 @@ class Writer(Phase[Writing]):
         elif name == _INDEX:
             self._usual.write_index()
         else:
-            with self.state.library.unwatched():
+            with self.state.observer.paused():  # The page's key stands for all that this reads.
                 page = next(self._collect(self.app))
             self.builder.handle_page(*page)
 
@@ -217,7 +226,13 @@ class Writer(Phase[Writing]):
 
         def finish() -> None:
             used[TREES].pop(self._name, None)  # A page's own tree is part of its key.
-            lookups = {table: list(keys) for table, keys in used.items() if keys}
+            # An extension's own tables may change from page to page, so each answer is kept with its step.
+            entries = {table: each for table, each in effects.seen.items() if state.tables.is_foreign(table)}
+            lookups = {
+                table: [key for key in used[table] if key not in entries.get(table, ())] for table in used
+            }
+            lookups = {table: keys for table, keys in lookups.items() if keys}
+            step.has_entries = bool(entries)
             # A warning about the sidebar names a line in another page.
             for place in (each.partition(":")[0] for each in step.warnings if "toctree" in each):
                 question = (CONTENT, self.job.portable(os.path.join(self.job.root, place)))
@@ -227,7 +242,7 @@ class Writer(Phase[Writing]):
             step.tables = list({*lookups, *changed})
             self._mark_unsteady(step)
             with state.observer.paused():
-                step.lookups = state.store.put_object(lookups)
+                step.lookups = state.store.put_object((lookups, entries))
 
         self._step.callback(finish)
         effects = self._step.enter_context(state.recording(step, self._lookups.more))

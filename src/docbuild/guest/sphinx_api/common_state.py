@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
-import sys
 import types
 from typing import Any, Iterable, Iterator
+
+from sphinx.highlighting import lexer_classes, lexers
 
 from . import internals
 
@@ -61,7 +62,11 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
         "scripts": {} if writing else scripts,
         "context": {name: each for name, each in context.items() if name not in _SCRIPTS},
         "jinja": jinja and [jinja.globals, jinja.filters, jinja.tests, type(builder.templates)],
-        "lexers": [vars(sys.modules["sphinx.highlighting"])[name] for name in ("lexers", "lexer_classes")],
+        # A lexer keeps its place in the text on itself, and starts afresh with each block.
+        "lexers": [
+            {name: (type(each), each.options, each.filters) for name, each in lexers.items()},
+            lexer_classes,
+        ],
         "builder": [type(builder), builder.highlighter.formatter_args],
     }
     for holder in (app, app.env, builder):
@@ -70,7 +75,7 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
         root[type(holder).__name__] = {
             name: each for name, each in vars(holder).items() if name in own and isinstance(each, plain)
         }
-    return root, [vars(app.config), vars(app.registry), context]
+    return root, [lexers, vars(app.config), vars(app.registry), context]
 
 
 def registered(app: Any) -> list[object]:

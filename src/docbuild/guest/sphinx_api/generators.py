@@ -44,7 +44,7 @@ def call_of(directive: Any) -> Any:
     values["content"] = (values["content"].data, values["content"].items)
     context = {key: each for key, each in settings.env.ref_context.items() if key.startswith("py:")}
     place = directive.get_source_info()
-    return copy.deepcopy((kind.__module__, kind.__name__, values, context, place, settings.tab_width))
+    return kind.__module__, kind.__name__, values, context, place, settings.tab_width
 
 
 def directive_for(app: Any, call: Any) -> Any:

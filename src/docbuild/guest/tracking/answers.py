@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import Callable, Dict, Optional, Tuple
+from typing import Any, Callable, Container, Dict, Optional, Tuple
 
 from ..digests import digest
 from ..job import Job, read_file
@@ -33,15 +33,18 @@ class Answers:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.contents: dict[str, str | None] = {}  # each file is read once, until it is written
+        self.own_files: Container[str] = ()  # The work that asks has written these, so they are no input.
         self.variables: Callable[[], dict[str, str]] = os.environ.copy
         of_paths: dict[str, Callable[[str], object]] = {
             KIND: lambda path: os.stat(path).st_mode & 0o170100,
             SIZE: os.path.getsize,
             STAT: _stat,
             LINK: lambda path: job.portable(os.readlink(path)),
-            ENTRIES: lambda path: _entries(path, os.path.isdir),
+            ENTRIES: lambda path: (
+                _entries(path, os.path.isdir, self.own_files) if os.path.exists(path) else []
+            ),
             ENTRY_STATS: lambda path: _entries(path, _stat),
-            MODULES: lambda path: [each for each in _entries(path, _is_importable) if each[1]],
+            MODULES: lambda path: [each for each in _entries(path, self._is_importable) if each[1]],
         }
         self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
         self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})
@@ -66,6 +69,13 @@ class Answers:
             self.contents[path] = None if data is None else digest(data)
         return self.contents[path]
 
+    def _is_importable(self, path: str) -> bool:
+        """What the build generates is left out: it is there or not, depending on when this is asked."""
+        job = self.job
+        if os.path.isdir(path):
+            return not job.is_generated(path) or path[len(job.root) + 1 :] in job.folders
+        return path.endswith((".py", ".pyi", ".so", ".pyd")) and not job.is_generated(path)
+
     def _variable(self, name: str) -> str | None:
         """A digest, since a value may be a secret."""
         now = self.variables()
@@ -77,10 +87,6 @@ def _stat(path: str) -> object:
     return facts.st_mode, facts.st_size, facts.st_mtime_ns
 
 
-def _is_importable(path: str) -> bool:
-    return path.endswith((".py", ".pyi", ".so", ".pyd", "-info")) or os.path.isdir(path)
-
-
-def _entries(folder: str, fact: Callable[[str], object]) -> list[tuple[str, object]]:
-    names = sorted(set(os.listdir(folder)) - {"__pycache__"})
-    return [(name, fact(os.path.join(folder, name))) for name in names]
+def _entries(folder: str, fact: Callable[[str], object], left_out: Container[str] = ()) -> list[Any]:
+    paths = {name: os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name != "__pycache__"}
+    return [(name, fact(path)) for name, path in paths.items() if path not in left_out]

@@ -195,6 +195,11 @@ class Observer:
             return ""
         if "__pycache__" in path or path.endswith(".doctree") or path.startswith(self.seen.private):
             return ""
+        if path.startswith(tuple(self.temporary)) and self.job.portable(path) == path:
+            self.seen.leaves = (
+                self.seen.leaves or f"{self.caller()[0]} keeps data across pages in a temporary file"
+            )
+            return ""
         return "" if path.startswith(self._ignored) and not self.owners.is_projects(path) else path
 
     def _note(self, kind: str, subject: str, behalf: str) -> None:
@@ -231,7 +236,9 @@ class Observer:
         if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self._program()
         elif kind and (behalf in ("", LIBRARY) or name != path):
+            self.answers.own_files = self.seen.written
             self._note(kind, name, LIBRARY if kind == kinds.MODULES else behalf)
+            self.answers.own_files = ()
 
     def _write(self, path: str, keeps_content: bool = False) -> None:
         if path and self.job.portable(path) == path:

@@ -62,6 +62,8 @@ class Owners:
         file = scope.get("__file__")
         if not isinstance(file, (str, os.PathLike)):
             return PYTHON
+        if scope.get("__name__") == "__main__":  # docbuild's own, or an example that is run as a script
+            return PYTHON
         if file not in self._by_file:
             self._by_file[os.fspath(file)] = self._find(os.fspath(file), str(scope.get("__name__", "")))
         return self._by_file[os.fspath(file)]
@@ -119,7 +121,7 @@ def scope_of(module: Any) -> dict[str, Any]:
 
 def package_of(module: str) -> str:
     """The part of a module's name that stands for one extension, as in `IPython.sphinxext`."""
-    found = re.match(r"sphinx(contrib|ext)\.\w+|[\w.]*?sphinx\w*|\w*", module)
+    found = re.match(r"sphinx(contrib|ext)\.\w+|\w+\.sphinxext\b|\w*", module)
     assert found
     return found[0]
 

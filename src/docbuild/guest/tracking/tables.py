@@ -67,6 +67,11 @@ class Tables(EnvTables):
             return None
         return self.values.digest(value, places)
 
+    def is_foreign(self, name: Name) -> bool:
+        if name[0] in self.domains:
+            return self.observer.owners.of_value(self.env.get_domain(name[0])) != TRUSTED
+        return name[0] == "env" and name[1] not in common_state.own_attributes(self.env)
+
     def _is_builtin(self, code: Any) -> bool:
         """docutils adds its own roles and directives to its tables as they are first used."""
         return self.observer.owners.of_value(code) in (PYTHON, TRUSTED) and type(code) is not roles.CustomRole

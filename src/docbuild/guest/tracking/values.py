@@ -27,12 +27,22 @@ from .watched import Watched
 
 SCALARS = frozenset([type(None), bool, int, float, complex, str, bytes])
 _MOST = 400_000  # parts of one value
-# Python, autodoc and Pygments add these attributes while they run, and no result depends on them.
+# Python, Sphinx and Pygments add these attributes while they run, and no result depends on them.
 _INCIDENTAL = re.compile(
-    r"_abc_impl|_(all_)?tokens|_tmpname|__(annotat\w+|slotnames__|warningregistry__|builtins__|spec__|loader__"
-    r"|cached__|dict__|weakref__|firstlineno__|docbuild\w*)"
+    r"_abc_impl|_(all_)?tokens|_tmpname|_(role|directive)_cache|__annotat\w+"
+    r"|__(slotnames|warningregistry|builtins|spec|loader|cached|dict|weakref|firstlineno)__"
 )
-_BY_REPR = ("datetime", "decimal", "fractions", "zoneinfo", "typing", "re", "__future__", "uuid")
+_BY_REPR = (
+    "datetime",
+    "decimal",
+    "fractions",
+    "zoneinfo",
+    "typing",
+    "re",
+    "__future__",
+    "uuid",
+    "pygments.token",
+)
 _STATELESS = re.compile(
     r"R?[Ll]ock|_lru_list_elem|Struct|\w*ellipsis|NotImpl\w+|\w+_descriptor|CodeType|code"
 )
@@ -41,7 +51,7 @@ _HOLDERS = re.compile(
     r"|SimpleNamespace|dict_\w+|UnionType|Union|GenericAlias|_tuplegetter|\w+getter|methodcaller|AST"
 )
 # What these stand for lives outside the process, or in another thread.
-_ELSEWHERE = ("multiprocessing", "socket", "subprocess", "sqlite3", "concurrent", "asyncio")
+_ELSEWHERE = ("BaseProxy", "_ConnectionBase", "Popen", "BaseProcess", "Thread", "Executor")
 _OF_ONE_CALL = {  # what Sphinx sets on a role each time that it runs
     *("name", "rawtext", "text", "lineno", "inliner", "options", "content"),
     *("has_explicit_title", "disabled", "title", "target", "refdomain", "reftype", "classes"),
@@ -116,6 +126,7 @@ class Picture:
         text, todo, seen = [], [root], dict(self.values.named)
         while todo:
             value = todo.pop()
+            value = value.__docbuild_table__ if type(value) is Watched else value
             kind = type(value)
             if kind in SCALARS:
                 text.append(repr(value))
@@ -126,7 +137,8 @@ class Picture:
                 break
             else:
                 label, parts = self._open(value, kind)
-                if parts and not issubclass(kind, tuple):  # Equal tuples are one object by chance.
+                is_tuple = issubclass(kind, tuple) and not kind.__dictoffset__
+                if parts and not is_tuple:  # Equal tuples are one object only by chance.
                     seen[id(value)] = (f"@{len(text)}", value)
                 text.append(f"{label}/{len(parts)}" if parts else label)
                 todo += parts
@@ -145,8 +157,8 @@ class Picture:
             return self._class(value)
         if issubclass(kind, types.ModuleType):
             return f"module {scope_of(value).get('__name__')}", ()
-        if kind is Watched or kind is Globals:
-            return "", self._attributes(value.table) if kind is Globals else [value.__docbuild_table__]
+        if kind is Globals:
+            return "", self._attributes(value.table)
         home = str(kind.__module__)
         if home.startswith("docbuild_guest"):
             return kind.__name__, ()
@@ -173,7 +185,7 @@ class Picture:
         if issubclass(kind, (list, deque, set)):
             self._lists.append(value)
         if issubclass(kind, (set, frozenset)):
-            return sorted(value, key=lambda item: item if type(item) is str else self.values.digest(item))
+            return sorted(value, key=_sort_key)
         if issubclass(kind, (list, deque, tuple, str, int, float, bytes)):
             return [*value] if issubclass(kind, (list, deque, tuple)) else [repr(value)]
         self.instances = True
@@ -182,7 +194,7 @@ class Picture:
         if kind is types.BuiltinFunctionType:
             return [value.__qualname__, value.__self__]
         base = next(each for each in kind.__mro__ if not interpreter.is_python_class(each))
-        if any(str(each.__module__).startswith(_ELSEWHERE) for each in kind.__mro__):
+        if any(each.__name__ in _ELSEWHERE for each in kind.__mro__):
             self.opaque = kind.__name__
         elif _HOLDERS.fullmatch(base.__name__) or issubclass(kind, BaseException):
             own = scope_of(value)
@@ -255,6 +267,23 @@ class Picture:
         return label, [*kind.__bases__, Globals(vars(kind))]
 
 
+def _sort_key(value: Any) -> str:
+    """Items that tie come in any order, which at worst makes an unchanged set look changed."""
+    if type(value) in SCALARS or isinstance(value, (tuple, os.PathLike, enum.Enum)):
+        return repr(value)
+    return repr(
+        [
+            getattr(each, "__qualname__", each)
+            for each in (value, *scope_of(value).values())
+            if _is_named(each)
+        ]
+    )
+
+
+def _is_named(value: Any) -> bool:
+    return type(value) in SCALARS or isinstance(value, (type, types.FunctionType))
+
+
 def essentials(table: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in list(table.items()) if not _is_incidental(name)}
 
@@ -270,7 +299,7 @@ def _names(code: types.CodeType) -> Iterator[str]:
         yield from _names(constant) if isinstance(constant, types.CodeType) else ()
 
 
-def _code(code: Any) -> Any:
-    if not isinstance(code, types.CodeType):
-        return code
-    return (code.co_code, code.co_names, code.co_varnames, *map(_code, code.co_consts))
+@functools.lru_cache(None)
+def _code(code: types.CodeType) -> str:
+    constants = [_code(each) if type(each) is types.CodeType else repr(each) for each in code.co_consts]
+    return digest(repr([code.co_code, code.co_names, code.co_varnames, constants]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import importlib
 import sys
 import types
@@ -62,7 +61,7 @@ class Autodoc:
         try:
             for call in calls:
                 with suppress(_Generated):
-                    generators.directive_for(self.app, copy.deepcopy(call)).run()
+                    generators.directive_for(self.app, call).run()
         finally:
             self._again = False
 

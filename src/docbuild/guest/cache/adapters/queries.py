@@ -5,6 +5,7 @@ Such a page does not depend on the library, but on the replies.
 
 from __future__ import annotations
 
+import pickle
 from contextlib import contextmanager
 from typing import Any, Iterator
 
@@ -25,7 +26,7 @@ class Queries:
         """Surrounds one call of the extension. Put its reply in the list."""
         state, outer, reply = self.state, self.observer.seen, []  # type: ignore[var-annotated]
         query = self.reading.queries.setdefault(extension, Query())
-        query.calls.append(call)
+        query.calls.append(pickle.dumps(call))
         if not any(each is query.asked for each in state.inner):
             state.inner.append(query.asked)
         inner = Seen(query.asked, outer.written, outer.spilled, outer.private, documents=True)

@@ -43,7 +43,7 @@ class SourceLinks:
                 source_listings.reset(app.env)
             if not found:
                 return
-            call = [(domain, [dict(line.attributes) for line in lines]) for domain, lines in found]
+            call = [(domain, [line.attributes for line in lines]) for domain, lines in found]
             sizes = [(line, len(line)) for _, lines in found for line in lines]
             with self.queries.asking(name, call) as reply:
                 usual(app, tree)
