@@ -79,10 +79,13 @@ def checked(repo, cache, **options):
 
 
 @functools.cache
-def environment(folder, *packages):
+def environment(folder, *packages, python=None):
     """A virtual environment with these packages, made once."""
     venv = folder / f"venv-{zlib.crc32(repr(packages).encode())}"
-    for command in (["venv", "-p", sys.executable, venv], ["pip", "install", "-p", venv, *packages]):
+    for command in (
+        ["venv", "-p", python or sys.executable, venv],
+        ["pip", "install", "-p", venv, *packages],
+    ):
         subprocess.run(
             [uv.find_uv_bin(), "--quiet", *command, *["--compile-bytecode"] * ("pip" in command)], check=True
         )

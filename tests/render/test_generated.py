@@ -39,7 +39,6 @@ def test_cached_equals_plain(tmp_path, seed):
         generated.toggle_use(repo, chance.choice(generated.PAGES), text)
     spared = 0
     with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL, jobs=chance.choice([1, 2])) as render:
-        print(kinds)
         render(SOME)
         for _ in range(6):
             if chance.random() < 0.5:

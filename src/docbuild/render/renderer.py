@@ -33,7 +33,7 @@ from docbuild.render.guest_process import FOLDER, Guest
 from docbuild.templating import TEMPLATES
 
 OnPage = Callable[[Path, str], None]
-_ASKED = "a clean build was asked for"
+_ASKED, _JUDGE = "a clean build was asked for", "Sphinx builds it too, for comparison"
 
 
 class Renderer:
@@ -62,9 +62,8 @@ class Renderer:
         tools = cache.key(environment.packages, dict(settings.env), settings.prepare, _own_code())
         self._borrow_pages(tools)
         stage("Starting Sphinx")
-        allowed = Strategy(mode, _ASKED if mode >= Mode.CLEAN else "")
-        if mode is Mode.CLEAN and checkout.revision.kind == "release":
-            allowed.reason = "a release is always rendered clean"
+        reason = "a release is always rendered clean" if checkout.revision.kind == "release" else _ASKED
+        allowed = Strategy(mode, {Mode.CLEAN: reason, Mode.PLAIN: _JUDGE}.get(mode, ""))
         faults = Faults(self._guest.home, tools, checkout)
         if mode < Mode.CLEAN and faults.are_lasting():
             allowed = Strategy(Mode.PLAIN, "the page cache failed twice; --clean tries it again")
@@ -114,7 +113,7 @@ class Renderer:
             failures.report_cache_fault(fault, self.workspace.checkout)
         elif task.strategy.mode is not Mode.PLAIN:
             faults.clear()
-        elif task.strategy.reason != _ASKED:
+        elif task.strategy.reason != _JUDGE:
             answer.cache_limit = task.strategy.reason
         return answer
 

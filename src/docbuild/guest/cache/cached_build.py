@@ -11,6 +11,7 @@ from ..application.start import Application, Hooks, start
 from ..job import Job
 from ..protocol import Mode, Pages, Render, Restart
 from ..sphinx_api import speedups, startup
+from ..tracking import chance
 from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
 from . import preload
@@ -63,6 +64,7 @@ class _Build(Hooks):
         last = self.last
         if last and self.site.is_unchanged(last):
             return self._with_preload(self.site.restore(last), last)
+        chance.begin()
         self.observer.install(self.compiled.code)
         with self.observer.paused():
             self.planner.consider_sphinx(self.job)

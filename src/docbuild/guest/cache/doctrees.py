@@ -15,10 +15,13 @@ from .state import BuildState
 
 def names(state: BuildState) -> dict[str, str]:
     """A digest of each page's tree. An extension may have written one anew since the page was read."""
-    rewritten = {name: read_file(_file(state.job.doctrees, name)) for name in state.app.env.all_docs}
-    return {
-        name: digest(data) if data else state.new.readings[name].doctree for name, data in rewritten.items()
-    }
+    found = {}
+    for name in state.app.env.all_docs:
+        data = read_file(_file(state.job.doctrees, name))
+        found[name] = digest(data) if data else state.new.readings[name].doctree
+        if name in state.lenders:
+            found[name] += state.values.digest([node for _, node in state.lenders[name].lent])
+    return found
 
 
 def serve_from_store(state: BuildState) -> None:
@@ -32,15 +35,31 @@ def serve_from_store(state: BuildState) -> None:
             if name not in state.new.readings or os.path.exists(_file(state.job.doctrees, name)):
                 return usual()
             folder = os.path.join(state.job.scratch, f"trees-{os.getpid()}")
-            os.makedirs(os.path.dirname(_file(folder, name)), exist_ok=True)
-            with open(_file(folder, name), "wb") as file:
-                file.write(state.store.get_pickle(state.new.readings[name].doctree))
+            _write(state, folder, name)
             try:
                 return write_phase.load_tree_from(env, folder, name, usual)
             finally:
-                os.unlink(file.name)
+                os.unlink(_file(folder, name))
 
+    def write_files() -> None:
+        """Foreign code is looking for the files themselves."""
+        if tables.keys:
+            state.observer.needs_turn()
+            state.observer.ask(ONE_BUILD, "an extension reads the trees of other pages")
+        for name in state.new.readings.keys() - written:
+            written.add(name)
+            if not os.path.exists(_file(state.job.doctrees, name)):
+                _write(state, state.job.doctrees, name)
+
+    written: set[str] = set()
+    state.observer.on_trees = write_files
     write_phase.around_trees(env, load)
+
+
+def _write(state: BuildState, folder: str, name: str) -> None:
+    os.makedirs(os.path.dirname(_file(folder, name)), exist_ok=True)
+    with open(_file(folder, name), "wb") as file:
+        file.write(state.store.get_pickle(state.new.readings[name].doctree))
 
 
 def _file(folder: str, name: str) -> str:

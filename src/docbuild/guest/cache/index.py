@@ -18,6 +18,7 @@ class Work:
     leaves: str = ""  # what it leaves for later work that cannot be replayed
     warnings: list[str] = field(default_factory=list)
     outputs: dict[str, str] = field(default_factory=dict)  # portable path: object
+    chance: bytes = b""  # the generators' state after it, if it drew random numbers
     spilled: set[Question] = field(default_factory=set)  # files that it wrote outside the build's folders
 
 

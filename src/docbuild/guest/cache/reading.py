@@ -14,6 +14,8 @@ from ..job import read_file
 from ..protocol import Mode, Progress
 from ..sphinx_api import read_phase
 from ..tracking.answers import CONTENT, ONE_BUILD
+from ..tracking.owners import PROJECT
+from ..tracking.tables import Effects
 from .adapters.autodoc import Autodoc
 from .adapters.queries import Queries
 from .adapters.source_links import SourceLinks
@@ -34,12 +36,25 @@ class Reader(Phase[Reading]):
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
         self._history, self._imported = "", 0  # of the library, when the current page's turn came
+        state.compiled.on_text_template = self._note_template
         read_phase.replace_loop(self.app, self._read_all)
         read_phase.on_files_added(
             self.env,
-            image=lambda path: self.queries.reading.images.append(self.job.portable(path)),
+            image=self._note_image,
             download=lambda path: self.queries.reading.downloads.append(self.job.portable(path)),
         )
+
+    def _note_template(self) -> None:
+        """A template in a page, as MyST has for substitutions, is code like that in conf.py."""
+        if self.queries.reading.key:
+            self.state.foreign.ran(PROJECT)
+
+    def _note_image(self, path: str) -> None:
+        self.queries.reading.images.append(self.job.portable(path))
+        if self.state.tables.keys and self.state.observer.owners.foreign_code_is_running():
+            self.state.observer.ask(
+                ONE_BUILD, "an extension may use an image's name, which depends on others"
+            )
 
     def _read_all(self, names: list[str]) -> None:
         state = self.state
@@ -74,12 +89,18 @@ class Reader(Phase[Reading]):
         if why:
             return why
         state.tables.replay(effects)
+        self._lend(name, effects)
         for path in record.images:
             self.env.images.add_file(name, self.job.local(path))
         for path in record.downloads:
             self.env.dlfiles.add_file(name, self.job.local(path))
         state.restore(record)
         return None
+
+    def _lend(self, name: str, effects: Effects) -> None:
+        if effects.lent:
+            self.state.lenders[name] = effects
+            read_phase.keep_for_writing(self.env, name, effects.tree)
 
     def do(self, name: str, earlier: Reading | None) -> Reading:
         reading = earlier and self._confirm(name, earlier)
@@ -100,7 +121,8 @@ class Reader(Phase[Reading]):
                 self._askers[extension]([*map(pickle.loads, query.calls)])
         self.queries.reading = Reading()
         if trial.leaves or effects.created or effects.written.keys() - _OWN_NOTES:
-            start_clean("a hook of autodoc began to keep data across pages")
+            why = "a hook of autodoc keeps data across pages"
+            start_clean(why) if state.planner.strategy.reuses_pages else state.planner.give_up(why)
         replies = [{key: each.reply for key, each in one.queries.items()} for one in (earlier, reading)]
         if replies[0] != replies[1] or trial.outputs or state.observer.changed(trial.asked):
             return None
@@ -111,7 +133,7 @@ class Reader(Phase[Reading]):
         state, observer = self.state, self.state.observer
         reading = self.queries.reading = Reading(key=self._key(name))
         with state.recording(reading) as effects:
-            read_phase.read_page(self.app, name)
+            live = read_phase.read_page(self.app, name)
         self.queries.reading = Reading()
         self._autodoc.note_docstrings(reading)
         with observer.paused():
@@ -119,21 +141,24 @@ class Reader(Phase[Reading]):
                 path = os.path.abspath(os.path.join(self.job.docs, noted))
                 if path in observer.imported:
                     reading.modules.append(self.job.portable(path))
-                elif not path.startswith(observer.owners.installed):
+                elif (
+                    not path.startswith(observer.owners.installed)
+                    and self.job.portable(path) not in reading.outputs
+                ):
                     question = (CONTENT, self.job.portable(path))
                     reading.asked.setdefault(question, observer.answer(*question))
             tree = os.path.join(self.job.doctrees, *f"{name}.doctree".split("/"))
             data = read_file(tree) or b""
             os.unlink(tree)
             reading.doctree = state.store.put_pickle(data)
+            state.tables.find_lent(effects, live)
+            self._lend(name, effects)
             try:
                 changes = pickle.dumps(effects, pickle.HIGHEST_PROTOCOL)
             except Exception:  # Sphinx itself could not save such an environment.
                 state.planner.give_up("an extension keeps something in the environment that cannot be stored")
             reading.effects = state.store.put_pickle(changes)
             state.look_for_commit(reading, data + changes)
-        if name in self.env.reread_always and state.foreign.has_run:
-            reading.asked[ONE_BUILD, "an extension asks for it in every build"] = ""
         if not (observer.in_worker and reading.leaves):
             self.job.send(Progress("Reading"))
         return reading

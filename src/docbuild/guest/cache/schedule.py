@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from typing import Generic, Iterator, TypeVar
 
-from ..tracking.answers import CODE, PROGRAM, USE
+from ..tracking.answers import CHANCE, CODE, PROGRAM, USE
 from ..tracking.observer import Postponed
 from . import forks
 from .index import Reading, Writing
@@ -130,4 +130,4 @@ class Phase(abc.ABC, Generic[Record]):
 
 def _needs_turn(record: Reading | Writing) -> bool:
     kinds = {kind for part in record.parts for kind, _ in part.asked}
-    return bool(kinds & {PROGRAM, USE[0]}) or any(part.leaves for part in record.parts)
+    return bool(kinds & {PROGRAM, USE[0], CHANCE[0]}) or any(part.leaves for part in record.parts)

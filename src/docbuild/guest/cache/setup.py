@@ -41,5 +41,7 @@ def digests(state: BuildState) -> dict[str, str]:
         picture = Picture(state.values, value)
         why = f"holds a {picture.opaque}, which cannot be compared" if picture.opaque else "changed"
         found[f"`{name}` {why}"] = picture.digest
-    found["a class of the project's extensions changed"] = state.values.digest(state.foreign.own_classes())
+    found["the data of a class that the project's extensions use changed"] = state.values.digest(
+        state.foreign.own_classes()
+    )
     return found

@@ -9,11 +9,11 @@ from typing import Any, Iterator
 from ..application.reproducible import scrub_file
 from ..application.start import Application
 from ..sphinx_api import common_state
-from ..tracking import answers
+from ..tracking import answers, chance
 from ..tracking.answers import Asked, Question
 from ..tracking.foreign import Foreign
 from ..tracking.library import Library
-from ..tracking.observer import Observer
+from ..tracking.observer import Observer, Postponed
 from ..tracking.places import Places
 from ..tracking.tables import Effects, Tables
 from ..tracking.values import Values
@@ -55,6 +55,7 @@ class BuildState:
         self.foreign = Foreign(observer, self.places, self.tables, self.library, self.app)
         self.edits = LibraryEdits(observer, store, sphinx.placeholders)
         self.inner: list[Asked] = []  # what the current work asked inside its queries
+        self.lenders: dict[str, Effects] = {}  # the pages that share nodes of their trees
         self.repeated: dict[str, set[str]] = {}  # the pages that no later build can replay, by the reason
         # Foreign code may hand the finished files to a program that edits them in place.
         self._links_files = not self.foreign.hooks_into("build-finished")
@@ -82,8 +83,8 @@ class BuildState:
         """Fill in `work` from what is seen to happen inside."""
         observer, self.inner = self.observer, []
         with observer.scope() as seen, observer.paused():
-            with self.library.watching(work.key, seen), self.foreign.watching(seen):  # noqa: SIM117
-                with self.tables.recording(more_tables) as effects, observer.paused(False):
+            with self.library.watching(seen), self.foreign.watching(seen):  # noqa: SIM117
+                with self.tables.recording(more_tables) as effects, _undone(observer), observer.paused(False):
                     yield effects
             for (kind, subject), before in [
                 item for each in (seen.asked, *self.inner) for item in each.items()
@@ -93,7 +94,7 @@ class BuildState:
                     who = subject if kind == answers.CODE else seen.owners()
                     seen.leaves = seen.leaves or f"{who} keeps data across pages"
             work.asked, work.leaves, work.warnings = seen.asked, seen.leaves, seen.warnings
-            work.spilled = seen.spilled
+            work.spilled, work.chance = seen.spilled, chance.state() if answers.CHANCE in seen.asked else b""
             for path in sorted(filter(os.path.isfile, seen.written)):
                 data = scrub_file(self.job, path)
                 work.outputs[self.job.portable(path)] = self.store.take(path, data)
@@ -123,6 +124,8 @@ class BuildState:
 
     def restore(self, work: Work) -> None:
         with self.observer.paused():
+            if work.chance:
+                chance.restore(work.chance)
             for path, name in work.outputs.items():
                 self.store.restore(name, self.job.local(path), share=self._links_files)
                 self.observer.answers.contents.pop(self.job.local(path), None)
@@ -137,3 +140,14 @@ class BuildState:
         why = work.leaves or next(never, "")
         if why:
             self.repeated.setdefault(why, set()).add(name)
+
+
+@contextmanager
+def _undone(observer: Observer) -> Iterator[None]:
+    """A worker that breaks off must leave no files for the work to find in its turn."""
+    try:
+        yield
+    except (Postponed, Exception):
+        for path in filter(os.path.isfile, observer.seen.written if observer.in_worker else ()):
+            os.unlink(path)
+        raise

@@ -17,7 +17,8 @@ from .index import Index
 from .library_edits import compiled_modules
 from .store import Store
 
-_IN_MEMORY = (answers.CODE, answers.PLACE, answers.COMMON[0], answers.USE[0])  # These follow from the rest.
+# These follow from the rest.
+_IN_MEMORY = (answers.CODE, answers.PLACE, answers.COMMON[0], answers.USE[0], answers.CHANCE[0])
 
 
 class WholeSite:
@@ -68,7 +69,7 @@ class WholeSite:
             *map(job.portable, [*observer.imported, *more_files]),
         ]
         questions = {*observer.seen.asked, *observer.library, *new.templates}
-        observer.answers.variables = self._variables.copy
+        observer.answers.variables = self._variables
         for kind, subject in questions.union((answers.CONTENT, path) for path in files):
             # The key says which files there are, and the build makes the same files from the same input.
             is_known = job.is_generated(job.local(subject)) and kind != answers.ENTRY_STATS

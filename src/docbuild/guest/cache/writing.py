@@ -6,6 +6,7 @@ import os
 from contextlib import ExitStack, suppress
 from typing import Any, Callable, Iterable, Iterator
 
+from ..application.reproducible import site_files
 from ..digests import difference
 from ..protocol import Progress
 from ..sphinx_api import search, source_listings, speedups, startup, write_phase
@@ -73,7 +74,7 @@ class Writer(Phase[Writing]):
     def _write_all(self, docnames: Iterable[str]) -> None:
         state, old, new = self.state, self.state.old, self.state.new
         with state.observer.paused():
-            trees = doctrees.names(state)
+            trees = self._trees = doctrees.names(state)
             self._lookups = self._sidebars.lookups = Lookups(state.tables, trees)
             if self.builder.indexer:
                 speedups.index_words_quickly(self.builder.indexer)
@@ -136,10 +137,10 @@ class Writer(Phase[Writing]):
             ]
 
         # A page links to each script and style sheet by its checksum.
-        assets = (path for path in state.observer.seen.written if path.endswith((".css", ".js", ".mjs")))
+        assets = (path for path in site_files(self.job) if path.endswith((".css", ".js", ".mjs")))
         parts = {
             "a script or style sheet changed": contents(assets),
-            "an intersphinx inventory changed": contents(state.sphinx.inventories.files),
+            "an intersphinx inventory changed": write_phase.inventories(self.app.env),
             **{f"the templates' `{name}` changed": each for name, each in self.builder.globalcontext.items()},
         }
         return {reason: state.values.digest(value) for reason, value in parts.items()}
@@ -180,9 +181,11 @@ class Writer(Phase[Writing]):
         page, self._name = Writing(), name
         self._page, builder.images = page, {}
         search.clear(builder.indexer)
-        if name not in state.new.readings and name != _INDEX:
+        if name not in self._trees and name != _INDEX:
             self._source_pages.prepare(name)
         has_body = earlier.body and earlier.parts[0].key == self._keys[name]
+        lent = state.lenders[name].lent if name in state.lenders else []
+        before = state.values.digest(lent, places=False)
         try:
             with suppress(_SameTemplate), self._step:
                 if has_body and not self._outdated_step(earlier.parts[0]):
@@ -199,6 +202,9 @@ class Writer(Phase[Writing]):
         finally:
             self._page = Writing()
         with state.observer.paused():
+            if before != state.values.digest(lent, places=False):
+                page.parts[0].leaves = "an extension holds a part of it that changes as it is written"
+                self._unsteady.update(table for table, _ in lent)
             words = search.share_of(builder.indexer, name)
             page.words = state.store.put_object(words) if words else page.words
             page.images = {
@@ -209,7 +215,7 @@ class Writer(Phase[Writing]):
         return page
 
     def _render(self, name: str) -> None:
-        if name in self.state.new.readings:
+        if name in self._trees:
             self._usual.write_pages([name])
         elif name == _INDEX:
             self._usual.write_index()
@@ -254,7 +260,7 @@ class Writer(Phase[Writing]):
         return (
             self._in_steps
             and len(self._page.parts) == steps
-            and not (is_split or self.state.foreign.is_on_stack())
+            and not (is_split or self.state.observer.owners.foreign_code_is_running())
         )
 
     def _before_hooks(self, *args: Any, **kwargs: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import types
 from typing import Any, Iterable, Iterator
 
@@ -35,9 +36,9 @@ def own_attributes(holder: Any) -> frozenset[str]:
     kind = type(holder)
     own = [each for each in kind.__mro__ if each.__module__.startswith("sphinx.")]
     methods = [unwrapped(method) for each in own for method in vars(each).values()]
-    return frozenset(dir(kind)).union(
-        *(each.__code__.co_names for each in methods if hasattr(each, "__code__"))
-    )
+    declared = [*dir(kind), *(name for each in own for name in vars(each).get("__annotations__", ()))]
+    used = (each.__code__.co_names for each in methods if hasattr(each, "__code__"))
+    return frozenset(declared).union((f"_{name}" for name in declared), *used)
 
 
 def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]]]:
@@ -50,7 +51,7 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
         "publishers",
         *_SCRIPTS * writing,
     )  # The former are Sphinx's parsers, with the last page in them.
-    root = {
+    root: dict[str, Any] = {
         "settings": {option.name: option.value for option in app.config},
         "tags": [
             each for each in vars(app.tags).values() if each is not vars(app.tags).get("_condition_cache")
@@ -69,13 +70,26 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
         ],
         "builder": [type(builder), builder.highlighter.formatter_args],
     }
+    for holder in (app.config, *(each for each in domains if type(each).__module__.startswith("sphinx."))):
+        known = own_attributes(holder).union(root["settings"])
+        root[f"added to {type(holder).__name__}"] = {
+            name: each for name, each in vars(holder).items() if name not in known
+        }
+    loggers = [
+        logging.getLogger(name)
+        for name in sorted(logging.root.manager.loggerDict)
+        if name.startswith("sphinx")
+    ]
+    root["filters"] = [
+        each.filters for logger in loggers for each in (logger, *logger.handlers) if each.filters
+    ]
     for holder in (app, app.env, builder):
         own = own_attributes(holder) - _PASSING
         plain = (str, int, type(None), types.FunctionType, *_WRAPPERS)
         root[type(holder).__name__] = {
             name: each for name, each in vars(holder).items() if name in own and isinstance(each, plain)
         }
-    return root, [lexers, vars(app.config), vars(app.registry), context]
+    return root, [lexers, *map(vars, domains), vars(app.config), vars(app.registry), context]
 
 
 def registered(app: Any) -> list[object]:

@@ -81,6 +81,7 @@ PATH_QUESTIONS = [
 PATH_ACCESSOR = Internal(
     "pathlib:_NormalAccessor", "Until Python 3.10, it has its own copies of those.", (0, 0), (0, 0)
 )
+JSON_FALLBACK = Internal("json:JSONEncoder.default", "Patched to encode a watched table like the real one.")
 FUNCTION_CODE = Internal(
     "types:FunctionType.__code__", "Replaced in foreign functions, to note when they run."
 )
@@ -142,7 +143,7 @@ ADD_IMAGE = Internal(
 ADD_DOWNLOAD = Internal("sphinx.util:DownloadFiles.add_file", "Patched to replay a page's downloads.")
 TREES_TO_WRITE = Internal(
     "sphinx.environment:BuildEnvironment._write_doc_doctree_cache",
-    "Emptied, so that every page is written from the stored tree, and memory stays flat.",
+    "Emptied so that memory stays flat, but for the trees whose nodes an extension holds.",
     (7, 2),
 )
 

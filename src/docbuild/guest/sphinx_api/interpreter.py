@@ -6,7 +6,6 @@ import functools
 import inspect
 import os
 import re
-import traceback
 from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -126,9 +125,11 @@ def _forwarder(signature: str, closure: tuple[str, ...]) -> Any:
     return scope["outer"](*closure).__code__
 
 
-def callers() -> Iterator[dict[str, Any]]:
-    """The globals of each function that is running."""
-    return (frame.f_globals for frame, _ in traceback.walk_stack(None))
+def let_json_unwrap(kind: type, unwrap: Callable[[Any], Any]) -> None:
+    usual = internals.JSON_FALLBACK.get()
+    internals.JSON_FALLBACK.set(
+        lambda encoder, value: unwrap(value) if type(value) is kind else usual(encoder, value)
+    )
 
 
 def is_python_class(kind: type) -> bool:

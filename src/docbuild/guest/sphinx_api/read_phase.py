@@ -23,19 +23,25 @@ def purge(app: Any, name: str) -> None:
             domain.clear_doc(name)
 
 
-def read_page(app: Any, name: str) -> None:
-    """The rest of one turn of Sphinx's own loop. It leaves the page's tree in a file."""
+def read_page(app: Any, name: str) -> Any:
+    """The rest of one turn of Sphinx's own loop. It leaves a copy of the page's tree in a file.
+
+    Returns the tree itself, if this Sphinx would keep that for writing.
+    """
     env = app.env
     # A hook may render the page with Jinja, which opens an included file only once.
     getattr(getattr(app.builder.templates, "environment", None), "cache", {}).clear()
     try:
         app.builder.read_doc(name)
         env.all_docs[name] = 1  # in place of the time of reading
+        return internals.TREES_TO_WRITE.get(env, default={}).pop(name, None)
     except BaseException:
         _leave_page(env)
         raise
-    finally:
-        internals.TREES_TO_WRITE.get(env, default={}).clear()
+
+
+def keep_for_writing(env: Any, name: str, tree: Any) -> None:
+    internals.TREES_TO_WRITE.get(env)[name] = tree
 
 
 @contextmanager

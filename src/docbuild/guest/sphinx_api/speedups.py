@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import pickle
 import sys
-from types import CodeType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, SimpleNamespace
 from typing import Any, Callable
 
 from . import internals
@@ -18,7 +18,14 @@ def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], C
     def compiling(
         env: Any, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any
     ) -> Any:
-        if not isinstance(source, str) or any(args) or any(kwargs.values()):
+        # Jinja applies a filter or a test to a constant while it compiles.
+        own = (key for key, each in {**env.filters, **env.tests}.items() if not _is_standard(each))
+        if (
+            not isinstance(source, str)
+            or any(args)
+            or any(kwargs.values())
+            or any(key in source for key in own)
+        ):
             return usual(env, source, name, filename, *args, **kwargs)
         syntax = [(key, value) for key, value in vars(env).items() if isinstance(value, (str, bool))]
         escapes = env.autoescape(name) if callable(env.autoescape) else None
@@ -27,6 +34,12 @@ def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], C
         return keep(facts, str(filename or "<template>"), lambda: usual(env, source, name, filename))
 
     internals.COMPILE_TEMPLATE.set(compiling)
+
+
+def _is_standard(function: Any) -> bool:
+    if not hasattr(function, "__globals__"):
+        return isinstance(function, BuiltinFunctionType)
+    return str(function.__globals__.get("__name__")).startswith(("jinja2.", "sphinx.", "markupsafe"))
 
 
 def keep_module_analyses(keep: Callable[[str, str, Callable[[], dict[str, Any]]], dict[str, Any]]) -> None:

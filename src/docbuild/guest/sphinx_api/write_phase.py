@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import hashlib
 import io
 import pickle
 import sys
@@ -88,6 +89,15 @@ def around_drawings(draw: Callable[[str, str, Callable[[], Any]], Any]) -> None:
     for extension, internal in (("graphviz", internals.DRAW_GRAPH), ("imgmath", internals.DRAW_FORMULA)):
         if f"sphinx.ext.{extension}" in sys.modules:
             internal.set(wrap(extension, internal.get()))
+
+
+def inventories(env: Any) -> str:
+    """A digest of what intersphinx can link to, which hooks may add to."""
+    data = io.BytesIO()
+    pickler = pickle.Pickler(data, 4)
+    pickler.fast = True  # So the bytes do not depend on which strings are one object.
+    pickler.dump([vars(env).get(f"intersphinx_{name}") for name in ("inventory", "named_inventory")])
+    return hashlib.sha256(data.getvalue()).hexdigest()
 
 
 def replace_theme_sidebars(table: Any) -> None:

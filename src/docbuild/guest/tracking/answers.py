@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
-from typing import Any, Callable, Container, Dict, Optional, Tuple
+from typing import Any, Callable, Container, Dict, Mapping, Optional, Tuple
 
 from ..digests import digest
 from ..job import Job, read_file
@@ -15,6 +16,10 @@ Asked = Dict[Question, Optional[str]]
 CONTENT, KIND, SIZE, STAT, LINK = "content", "kind", "size", "stat", "link"
 ENTRIES, ENTRY_STATS, MODULES = "entries", "entry stats", "modules"  # what is in a folder
 VARIABLE = "variable"  # with no name, all of them
+LASTING = "*"  # in place of a name: all but those that shells and CI systems set anew for each run
+_OF_ONE_RUN = re.compile(
+    r"(GITHUB|ACTIONS|RUNNER|CI|GITLAB)_|(_|(OLD)?PWD|SHLVL|HOSTNAME|SOURCE_DATE_EPOCH|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID)$"
+)
 PROGRAM = "program"  # another program or the network; no two answers are the same
 ONE_BUILD = "one build"  # no other build can give this answer; the subject says why
 # About memory
@@ -24,6 +29,7 @@ PLACE = (
 )
 A_TABLE = "a table"  # the answer for a place whose entries are watched one by one
 COMMON = ("common", "")  # the settings, scripts and registered code that Sphinx consults for every page
+CHANCE = ("chance", "the stream of random numbers")
 USE = ("library", "")  # any of its code and data
 
 
@@ -34,7 +40,7 @@ class Answers:
         self.job = job
         self.contents: dict[str, str | None] = {}  # each file is read once, until it is written
         self.own_files: Container[str] = ()  # The work that asks has written these, so they are no input.
-        self.variables: Callable[[], dict[str, str]] = os.environ.copy
+        self.variables: Mapping[str, str] = os.environ
         of_paths: dict[str, Callable[[str], object]] = {
             KIND: lambda path: os.stat(path).st_mode & 0o170100,
             SIZE: os.path.getsize,
@@ -78,7 +84,9 @@ class Answers:
 
     def _variable(self, name: str) -> str | None:
         """A digest, since a value may be a secret."""
-        now = self.variables()
+        now = self.variables
+        if name == LASTING:
+            now, name = {key: each for key, each in now.items() if not _OF_ONE_RUN.match(key)}, ""
         return digest(self.job.portable(repr(now.get(name) if name else sorted(now.items()))))
 
 

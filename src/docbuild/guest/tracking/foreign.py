@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-import random
 import sys
 import types
 from contextlib import ExitStack, contextmanager
 from typing import Any, Iterator
 
+from ..digests import digest
 from ..sphinx_api import common_state, interpreter, startup
-from .answers import CODE, COMMON
+from . import chance
+from .answers import CHANCE, CODE, COMMON
 from .library import Library
 from .observer import Observer, Seen
 from .owners import LIBRARY, PROJECT, PYTHON, TRUSTED, package_of, scope_of
@@ -44,6 +45,7 @@ class Foreign:
         self._common = self._take_common()
         self._common_digest = ""
         observer.answers.kinds[CODE] = lambda owner: self._state(owner).digest
+        observer.answers.kinds[CHANCE[0]] = lambda _: digest(chance.state())
         observer.answers.kinds[COMMON[0]] = lambda _: self._common_digest
 
     def begin_phase(self, writing: bool) -> None:
@@ -60,18 +62,19 @@ class Foreign:
         return next((owner for owner, _ in late.met), "")
 
     def own_classes(self) -> list[Any]:
-        """The data of the project's classes, which Sphinx reads without calling them, as a lexer's rules."""
+        """The data of classes that the project defines or names. Sphinx reads it unseen, as a lexer's rules."""
         kinds = [each for roots in self.roots.values() for each in roots.values() if isinstance(each, type)]
-        return [Globals(vars(each)) for each in kinds if self.is_projects(self.owners.of_class(each))]
+        kinds = [each for each in kinds if self.is_projects(self.owners.of_class(each))]
+        modules = [each for each in list(sys.modules.values()) if self.is_projects(self._owner_of(each))]
+        named = [each for scope in (self.values.conf, *map(scope_of, modules)) for each in scope.values()]
+        kinds += [each for each in named if isinstance(each, type) and self.owners.of_class(each) == TRUSTED]
+        return [Globals(vars(each)) for each in kinds]
 
     def is_projects(self, owner: str) -> bool:
         return owner == PROJECT or owner.partition(".")[0] in self.observer.job.modules
 
     def hooks_into(self, event: str) -> bool:
         return bool(Picture(self.values, startup.handlers(self.app, event)).met)
-
-    def is_on_stack(self) -> bool:
-        return any(self.owners.of_scope(scope) not in (PYTHON, TRUSTED) for scope in interpreter.callers())
 
     def _take_common(self) -> Picture:
         """Also finds the foreign code that Sphinx may call, and has each of its functions report."""
@@ -135,6 +138,7 @@ class Foreign:
             return
         self.calls += 1
         self.places.checked.clear()
+        self.library.watch_hook()
         if self._work is None or (CODE, owner) in observer.seen.asked:
             return
         with observer.guarded():
@@ -165,6 +169,8 @@ class Foreign:
         finally:
             self._work = None
         self.places.checked.clear()
+        if self.has_run and self._chance != chance.state():
+            seen.asked[CHANCE] = digest(self._chance)
         if self.has_run and (self._process != _process_state() or self._common.may_differ()):
             before, self._common = self._common, self._take_common()
             if self._process != _process_state() or before.digest != self._common.digest:
@@ -173,13 +179,11 @@ class Foreign:
                 self._common_digest = self._common.digest
 
     def _start(self, work: ExitStack) -> None:
-        self.has_run, self._process = True, _process_state()
+        self.has_run, self._process, self._chance = True, _process_state(), chance.state()
         if self._common.may_differ():
             self._common = self._take_common()
         work.enter_context(self.tables.watching_attributes(self._overridden))
 
 
 def _process_state() -> list[object]:
-    numpy = sys.modules.get("numpy.random")
-    draws = [random.getstate(), numpy and [bytes(memoryview(numpy.get_state()[1])), numpy.get_state()[2]]]
-    return [*draws, os.getcwd(), os.environ.copy(), [*map(id, scope_of(sys.modules["builtins"]).values())]]
+    return [os.getcwd(), os.environ.copy(), [*map(id, scope_of(sys.modules["builtins"]).values())]]

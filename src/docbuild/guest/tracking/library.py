@@ -10,7 +10,7 @@ from ..digests import digest
 from ..sphinx_api import interpreter
 from .answers import USE
 from .observer import Observer, Seen
-from .owners import LIBRARY, scope_of
+from .owners import LIBRARY, TRUSTED, scope_of
 from .places import Places
 from .values import Globals
 
@@ -36,17 +36,27 @@ class Library:
         return digest(" ".join([self._changes, *self.observer.import_order]))
 
     def use(self) -> None:
-        if self._watching and not self.observer.is_paused:
-            self._watching = False
-            self._watch.stop(self._modules)
-            self.observer.needs_turn()
-            self.observer.ask(*USE)
-            with self.observer.guarded():
+        observer = self.observer
+        if not self._watching or observer.is_paused:
+            return
+        if observer.seen.documents and observer.owners.caller()[0] == TRUSTED:
+            return
+        self._watching = False
+        self._watch.stop(self._modules)
+        observer.ask(*USE)
+        if not observer.seen.documents:
+            observer.needs_turn()
+            with observer.guarded():
                 self._before = self._state()
 
+    def watch_hook(self) -> None:
+        """Foreign code runs as a part of autodoc, and may look beyond the object that it is handed."""
+        if not self._watching and self.observer.seen.documents and USE not in self.observer.seen.asked:
+            self._start()
+
     @contextmanager
-    def watching(self, key: str, seen: Seen) -> Iterator[None]:
-        """Surrounds a piece of work, whose own input is `key`."""
+    def watching(self, seen: Seen) -> Iterator[None]:
+        """Surrounds a piece of work."""
         self._before = None
         self._start()
         try:
@@ -54,10 +64,9 @@ class Library:
         finally:
             self._watching = False
         if self._before and self._before != self._state():
-            seen.leaves = seen.leaves or "it imports or changes the library"
-            # The same input makes the same change. The library's version is compared by itself.
-            asked = [each for each in seen.asked.items() if each[0] != USE]
-            self._changes = digest(repr([self._changes, key, asked]))
+            seen.leaves = seen.leaves or f"{seen.owners()} imports or changes the library"
+            picture = self.places.get(USE, self._contents, [LIBRARY]).picture
+            self._changes = digest(picture.text.replace(self.places.values.library, ""))
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
@@ -66,6 +75,7 @@ class Library:
         try:
             yield
         finally:
+            self._watching = False
             if watching:
                 self._start()
 

@@ -69,7 +69,8 @@ class Lookups:
     def _heading(self, page: str) -> list[Any]:
         parts: list[Any] = [self.env.metadata.get(page, {}).get("tocdepth")]
         for top in self.env.tocs[page].children if page in self.env.tocs else ():
-            parts += [top[0], *top.findall(addnodes.toctree)] if top.tagname == "list_item" else [top]
+            trees = [[tree, *_conditions(tree)] for tree in top.findall(addnodes.toctree)]
+            parts += [top[0], *trees] if top.tagname == "list_item" else [top]
         return parts
 
     def _ancestors(self, page: str) -> list[str]:
@@ -82,7 +83,7 @@ class Lookups:
     def _get_root_tree(self) -> Any:
         """Sphinx wants only its toctrees, so an edit to the root page's prose is no change."""
         root = self.env.config.root_doc
-        is_sphinx = self.tables.observer.caller()[0] == TRUSTED
+        is_sphinx = self.tables.observer.owners.caller()[0] == TRUSTED
         self.tables.note(_HEADINGS if is_sphinx else TREES, root)
         if self._root_tree is None:
             with self.apart():
@@ -104,3 +105,10 @@ class Lookups:
         finally:
             for name in first_seen_here:
                 keys[name].pop(page, None)
+
+
+def _conditions(node: Any) -> Iterator[str]:
+    """Those of the `only` directives around it."""
+    while node.parent is not None:
+        node = node.parent
+        yield from [node["expr"]] if isinstance(node, addnodes.only) else []

@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import threading
 import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any, Callable, Iterator
 
 from ..job import Job, read_file
 from ..sphinx_api import interpreter
 from . import answers as kinds
 from .answers import Answers, Asked, Question
-from .owners import LIBRARY, PYTHON, TRUSTED, Owners
+from .owners import LIBRARY, TRUSTED, Owners
 
 _PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
 _TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
@@ -49,6 +50,10 @@ class Seen:
         return " or ".join(name for kind, name in self.asked if kind == kinds.CODE) or "Sphinx"
 
 
+class _Thread(threading.local):
+    paused = False
+
+
 class Observer:
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -61,7 +66,8 @@ class Observer:
         self.temporary: list[str] = []
         self.in_worker = False
         self.on_import: Callable[[], None] = lambda: None
-        self._paused = False
+        self.on_trees: Callable[[], None] = lambda: None
+        self._thread = _Thread()
         home = os.path.expanduser("~")
         caches = (os.environ.get("XDG_CACHE_HOME") or f"{home}/.cache", f"{home}/Library/Caches")
         self._ignored = (*self.owners.installed, *caches, "/proc/", "/sys/", "/dev/")
@@ -104,15 +110,15 @@ class Observer:
 
     @contextmanager
     def paused(self, paused: bool = True) -> Iterator[None]:
-        before, self._paused = self._paused, paused
+        before, self._thread.paused = self._thread.paused, paused
         try:
             yield
         finally:
-            self._paused = before
+            self._thread.paused = before
 
     @property
     def is_paused(self) -> bool:
-        return self._paused
+        return self._thread.paused
 
     @contextmanager
     def scope(self, seen: Seen | None = None) -> Iterator[Seen]:
@@ -143,26 +149,8 @@ class Observer:
             self.seen.leaves = "it was put off"  # in case the exception is caught
             raise Postponed
 
-    def caller(self) -> tuple[str, set[str], str]:
-        """Whose code called, through which functions of Python's own, and on whose behalf.
-
-        The last is the library, a package that is being imported, or "".
-        """
-        frame: FrameType | None = sys._getframe()
-        nearest, through, behalf = "", set(), ""
-        while frame and behalf != LIBRARY:
-            owner = self.owners.of_scope(frame.f_globals)
-            if owner == LIBRARY or (owner != PYTHON and _is_installed_import(frame, self.owners)):
-                behalf = behalf or owner
-            if not nearest and owner != PYTHON:
-                nearest = owner
-            elif not nearest and "docbuild_guest" not in str(frame.f_globals.get("__name__")):
-                through.add(frame.f_code.co_name)
-            frame = frame.f_back
-        return nearest, through, behalf
-
     def _hear(self, event: str, args: tuple[Any, ...]) -> None:
-        if not self._paused:
+        if not self._thread.paused:
             with self.guarded():
                 self._take(event, args)
 
@@ -193,32 +181,34 @@ class Observer:
             path = os.path.abspath(os.fsdecode(name or "."))
         except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
             return ""
+        if path.startswith(self.job.doctrees) and self.owners.caller()[0] != TRUSTED:
+            self.on_trees()
         if "__pycache__" in path or path.endswith(".doctree") or path.startswith(self.seen.private):
             return ""
         if path.startswith(tuple(self.temporary)) and self.job.portable(path) == path:
             self.seen.leaves = (
-                self.seen.leaves or f"{self.caller()[0]} keeps data across pages in a temporary file"
+                self.seen.leaves or f"{self.owners.caller()[0]} keeps data across pages in a temporary file"
             )
             return ""
         return "" if path.startswith(self._ignored) and not self.owners.is_projects(path) else path
 
     def _note(self, kind: str, subject: str, behalf: str) -> None:
         """A library or package may keep what it learns, for work that does not ask again."""
-        if not behalf and not self.seen.documents:
+        if not behalf and (not self.seen.documents or self.owners.caller()[0] != TRUSTED):
             self.ask(kind, subject)
-        elif (kind, subject) not in self.library:
+        if (behalf or self.seen.documents) and (kind, subject) not in self.library:
             self.library[kind, subject] = self.answer(kind, subject)
 
     def _program(self) -> None:
         self.answers.contents.clear()
-        nearest, _, behalf = self.caller()
+        nearest, behalf = self.owners.caller()[0], self.owners.behalf()
         if not self.seen.known_program and behalf in ("", LIBRARY):
             self.needs_turn()
             self.ask(kinds.PROGRAM, nearest)
             self._note(kinds.PROGRAM, nearest, behalf)
 
     def _variable(self, name: str) -> None:
-        nearest, through, behalf = self.caller()
+        (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
         if name:  # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
             is_incidental = through & {"__iter__", "copy"} or (
                 name == "SOURCE_DATE_EPOCH" and nearest in _SPHINX
@@ -226,13 +216,14 @@ class Observer:
         else:
             is_incidental = behalf not in ("", LIBRARY) or nearest in _SPHINX or "_execute_child" in through
         if not is_incidental:
-            self._note(kinds.VARIABLE, name, behalf)
+            # A library lists them to find those with its own prefix.
+            self._note(kinds.VARIABLE, name or kinds.LASTING * (behalf == LIBRARY), behalf)
 
     def _read(self, event: str, path: str) -> None:
         if not path or path in self.seen.written:
             return
-        nearest, through, behalf = self.caller()
-        name, kind = self.job.portable(path), _kind_of_question(event, through, nearest)
+        kind = _kind_of_question(event, *self.owners.caller())
+        name, behalf = (self.job.portable(path), self.owners.behalf()) if kind else ("", "")
         if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self._program()
         elif kind and (behalf in ("", LIBRARY) or name != path):
@@ -244,8 +235,9 @@ class Observer:
         if path and self.job.portable(path) == path:
             self.seen.spilled.add((kinds.CONTENT, path))
         elif path and path not in self.seen.written:
-            if keeps_content:
+            if keeps_content or (os.path.exists(path) and self.owners.foreign_code_is_running()):
                 self.needs_turn()
+            if keeps_content:
                 self.ask(kinds.CONTENT, self.job.portable(path))
             self.seen.written.add(path)
             self.answers.contents.pop(path, None)
@@ -261,16 +253,16 @@ class Observer:
         is_own = source in self.seen.written or not os.path.lexists(source)
         if (is_symlink or not is_own) and self.job.portable(target or source) != (target or source):
             self.needs_turn()
-            self.seen.leaves = self.seen.leaves or f"{self.caller()[0]} removes or links files"
+            self.seen.leaves = self.seen.leaves or f"{self.owners.caller()[0]} removes or links files"
             self.answers.contents.clear()
         self._write(target)
 
 
-def _kind_of_question(event: str, through: set[str], caller: str) -> str:
+def _kind_of_question(event: str, caller: str, through: set[str]) -> str:
     """`through` has the functions of Python's own that led to `event`, which show what is wanted."""
     if through & {"makedirs", "mkdir", "rmtree"} or ("realpath" in through and event != "readlink"):
         return ""
-    if "_fill_cache" in through:  # Python's importer
+    if event in _FOLDERS and through & {"_fill_cache", "children"}:  # Python looks for modules or metadata.
         return kinds.MODULES
     if event in _FOLDERS:
         return kinds.ENTRY_STATS if event == "os.scandir" and not through else kinds.ENTRIES
@@ -281,8 +273,3 @@ def _kind_of_question(event: str, through: set[str], caller: str) -> str:
     if event != "access" and through <= _RAW_STAT and caller != TRUSTED:
         return kinds.STAT
     return kinds.SIZE if "getsize" in through else kinds.KIND
-
-
-def _is_installed_import(frame: FrameType, owners: Owners) -> bool:
-    is_import = frame.f_code.co_name == "<module>" and "__spec__" in frame.f_globals
-    return is_import and frame.f_code.co_filename.startswith(owners.installed)

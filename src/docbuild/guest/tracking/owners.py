@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 import sys
-from types import FunctionType, ModuleType
-from typing import Any
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, Iterator
 
 from ..job import Job
 
@@ -16,22 +16,22 @@ TRUSTED = "Sphinx"  # it keeps nothing across pages but in Sphinx's tables, and 
 PROJECT = "conf.py"  # with the modules that it brings in from outside the library
 LIBRARY = "the library"
 
-# module: (distribution, the first and the last series that `tests/render/test_trusted.py` builds with)
+# module: (distribution, the first version and the last series that `tests/render/test_trusted.py` builds with)
 SPHINX_NEEDS = {
-    "docutils": ("docutils", "0.18", "0.23"),
-    "jinja2": ("jinja2", "3", "3"),
-    "markupsafe": ("markupsafe", "2", "3"),
-    "pygments": ("pygments", "2", "2"),
-    "babel": ("babel", "2", "2"),
+    "docutils": ("docutils", "0.18.1", "0.23"),
+    "jinja2": ("jinja2", "3.0", "3"),
+    "markupsafe": ("markupsafe", "2.1.2", "3"),
+    "pygments": ("pygments", "2.13", "2"),
+    "babel": ("babel", "2.9", "2"),
 }
 EXTENSIONS = {
-    "alabaster": ("alabaster", "0.7", "1"),
-    "furo": ("furo", "2023", "2025"),
-    "myst_parser": ("myst-parser", "2", "5"),
+    "alabaster": ("alabaster", "0.7.12", "1"),
+    "furo": ("furo", "2023.5.20", "2025"),
+    "myst_parser": ("myst-parser", "2.0", "5"),
     "numpydoc": ("numpydoc", "1.6", "1.11"),
     "pydata_sphinx_theme": ("pydata-sphinx-theme", "0.14", "0.25"),
-    "sphinx_basic_ng": ("sphinx-basic-ng", "1", "1"),
-    "sphinx_rtd_theme": ("sphinx-rtd-theme", "2", "3"),
+    "sphinx_basic_ng": ("sphinx-basic-ng", "1.0.0b2", "1"),
+    "sphinx_rtd_theme": ("sphinx-rtd-theme", "2.0", "3"),
 }
 _OWN = ("sphinx", *SPHINX_NEEDS)
 # Sphinx and the trusted extensions run these, so in their own docs any change can alter any page.
@@ -60,6 +60,8 @@ class Owners:
     def of_scope(self, scope: dict[str, Any]) -> str:
         """`scope` holds the globals of a module, a function or a frame."""
         file = scope.get("__file__")
+        if type(file) is str and file in self._by_file:
+            return self._by_file[file]
         if not isinstance(file, (str, os.PathLike)):
             return PYTHON
         if scope.get("__name__") == "__main__":  # docbuild's own, or an example that is run as a script
@@ -86,6 +88,29 @@ class Owners:
             return PROJECT  # conf.py runs under no module's name
         return self.of_scope(scope_of(sys.modules.get(module if type(module) is str else "")))
 
+    def caller(self) -> tuple[str, set[str]]:
+        """Whose code has called, and through which functions of Python's own."""
+        through = set()
+        for frame in _frames():
+            owner = self.of_scope(frame.f_globals)
+            if owner != PYTHON:
+                return owner, through
+            if "docbuild_guest" not in str(frame.f_globals.get("__name__")):
+                through.add(frame.f_code.co_name)
+        return "", through
+
+    def behalf(self) -> str:
+        """The library if any of its code is running, or a package that is being imported. Otherwise ""."""
+        for frame in _frames():
+            owner, code = self.of_scope(frame.f_globals), frame.f_code
+            is_import = code.co_name == "<module>" and code.co_filename.startswith(self.installed)
+            if owner == LIBRARY or (owner != PYTHON and is_import):
+                return owner
+        return ""
+
+    def foreign_code_is_running(self) -> bool:
+        return any(self.of_scope(frame.f_globals) not in (PYTHON, TRUSTED) for frame in _frames())
+
     def extends_sphinx(self, scope: dict[str, Any]) -> str:
         """Tell a module of the library from the rest of it, so that running it is no use of all the rest."""
         self._by_file[scope["__file__"]] = name = str(scope["__name__"])
@@ -108,6 +133,13 @@ class Owners:
 
 
 _MADE_BY_CODE, _BUILTINS = 1 << 9, sys.modules["builtins"]
+
+
+def _frames() -> Iterator[FrameType]:
+    frame = sys._getframe().f_back
+    while frame:
+        yield frame
+        frame = frame.f_back
 
 
 def scope_of(module: Any) -> dict[str, Any]:

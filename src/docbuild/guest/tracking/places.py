@@ -21,6 +21,10 @@ class Places:
         self._without_commit = without_commit
         self._places: dict[object, Place] = {}
 
+    def nodes(self) -> list[Any]:
+        """The nodes of documents that any place holds."""
+        return [node for place in self._places.values() for node in place.picture.nodes]
+
     def get(self, key: object, root: Any, opened: Container[str] = (), places: bool = True) -> Place:
         """What `root` holds now. The other arguments are those of a `Picture`."""
         known = self._places.get(key)

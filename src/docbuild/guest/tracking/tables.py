@@ -13,7 +13,7 @@ from docutils.parsers.rst import roles
 
 from ..sphinx_api import common_state, interpreter
 from ..sphinx_api.env_tables import DIRECTIVES, ROLES, TABLES, EnvTables, Name, is_shared
-from .answers import A_TABLE, PLACE
+from .answers import A_TABLE, ONE_BUILD, PLACE
 from .observer import Observer
 from .owners import PYTHON, TRUSTED
 from .places import Places
@@ -23,6 +23,7 @@ from .watched import ALL, END, SIZE, Watched
 # Each page only adds to the lists and sets in these, so it can do so without seeing the others.
 _GATHERED = (("env", "files_to_rebuild"), ("changeset", "changes"), ("citation", "citation_refs"))
 _WITHOUT_PLACES = ("titles", "longtitles", "tocs", "headings")  # Their nodes gain one just by being rendered.
+_READ_ALWAYS = ("env", "reread_always")
 _MISSING: Any = object()
 
 
@@ -35,6 +36,9 @@ class Effects:
     written: dict[Name, dict[Any, Any]] = field(default_factory=dict)  # a list's new items are at END
     removed: list[tuple[Name, Any]] = field(default_factory=list)
     gathered: dict[Name, dict[Any, Any]] = field(default_factory=dict)
+    # Nodes of the page itself that it has handed to a table or a place, and the tree that they are part of.
+    lent: list[tuple[Name, Any]] = field(default_factory=list)
+    tree: Any = None
 
 
 class Tables(EnvTables):
@@ -52,6 +56,7 @@ class Tables(EnvTables):
         self._fixed = {
             name for name, each in self.everything().items() if type(each) in TABLES and name[0] != "env"
         }
+        interpreter.let_json_unwrap(Watched, Watched.whole)
         observer.answers.kinds[PLACE] = self._answer
 
     def fingerprint(self, name: Name, table: Any, key: Any) -> str | None:
@@ -82,6 +87,8 @@ class Tables(EnvTables):
         effects = self._effects
         if writes:
             effects.written.setdefault(name, {})[key] = None
+            if name == _READ_ALWAYS and self.observer.owners.foreign_code_is_running():
+                self.observer.ask(ONE_BUILD, "an extension asks for it in every build")
         if key != END:
             self.keys[name][key] = None
             if self._compares and name in self._raw and key not in effects.seen.setdefault(name, {}):
@@ -119,6 +126,9 @@ class Tables(EnvTables):
         elif (holder, attribute) in self._fixed or (PLACE, subject) in observer.seen.asked:
             return
         elif self.keys and is_shared((holder, attribute)) and not observer.is_paused:
+            is_table = type(self.get((holder, attribute), {})) in (dict, Watched)
+            if is_table and holder in self.domains and observer.owners.caller()[0] == TRUSTED:
+                return  # Sphinx makes its own tables on first use.
             observer.ask(PLACE, subject)
             is_value = attribute and observer.seen.asked[PLACE, subject] not in (None, A_TABLE)
             if is_value and self.places.get(subject, self.get((holder, attribute))).picture.opaque:
@@ -138,7 +148,7 @@ class Tables(EnvTables):
 
             def setting(instance: Any, name: str) -> None:
                 used(instance, name)
-                if name in own and is_shared((holder, name)) and self.observer.caller()[0] != TRUSTED:
+                if name in own and is_shared((holder, name)) and self.observer.owners.caller()[0] != TRUSTED:
                     assigned.add((holder, name))
 
             return interpreter.on_attributes(type(self.objects[holder]), used, setting)
@@ -184,7 +194,7 @@ class Tables(EnvTables):
         changed = [key for key in seen if key != SIZE and seen[key] != self.fingerprint(name, table, key)]
         keys.update(dict.fromkeys(changed))
         if name in (ROLES, DIRECTIVES):
-            keys = {key: None for key in keys if key not in table or not self._is_builtin(table[key])}
+            keys = {key: None for key in keys if seen.get(key) or self.fingerprint(name, table, key)}
             if any(type(table.get(key)) is not roles.CustomRole for key in keys if key in table):
                 self._leave(name)
         if ALL in keys:
@@ -200,6 +210,15 @@ class Tables(EnvTables):
             # A copy could not stand in for an object that others may hold too.
             if Picture(self.values, [table.get(key) for key in changed if seen[key]]).instances:
                 self._leave(name)
+
+    def find_lent(self, effects: Effects, tree: Any) -> None:
+        """Sphinx writes a page from the very tree that it read, so a change to such a node shows in both."""
+        held = [(("", ""), node) for node in self.places.nodes()]
+        for name, entries in [*effects.created.items(), *effects.written.items()]:
+            if name[1] not in _WITHOUT_PLACES:
+                held += [(name, node) for node in Picture(self.values, entries).nodes]
+        effects.lent = [(name, node) for name, node in held if tree is not None and _top(node) is tree]
+        effects.tree = tree if effects.lent else None
 
     def conflict(self, effects: Effects) -> str | None:
         """Why the page would not see now what it saw then."""
@@ -229,3 +248,9 @@ class Tables(EnvTables):
                 whole = table.setdefault(key, type(part)())
                 if whole is not part:
                     (whole.update if isinstance(whole, set) else whole.extend)(part)
+
+
+def _top(node: Any) -> Any:
+    while node.parent is not None:
+        node = node.parent
+    return node

@@ -32,6 +32,7 @@ _INCIDENTAL = re.compile(
     r"_abc_impl|_(all_)?tokens|_tmpname|_(role|directive)_cache|__annotat\w+"
     r"|__(slotnames|warningregistry|builtins|spec|loader|cached|dict|weakref|firstlineno)__"
 )
+_ADDRESS = re.compile(r"0x[0-9a-f]{9,12}|[1-9]\d{12,14}")
 _BY_REPR = (
     "datetime",
     "decimal",
@@ -95,6 +96,7 @@ class Picture:
         self.values, self._opened, self._places = values, opened, places
         self.met: list[tuple[str, Any]] = []  # foreign functions, classes and instances, with their owners
         self.opaque = ""  # a kind of object in it that cannot be compared
+        self.nodes: list[Any] = []
         self.instances = False  # whether it holds more than containers and nodes
         self._dicts: list[Any] = []
         self._lists: list[Any] = []
@@ -142,7 +144,8 @@ class Picture:
                     seen[id(value)] = (f"@{len(text)}", value)
                 text.append(f"{label}/{len(parts)}" if parts else label)
                 todo += parts
-        return " ".join(text)
+        # Code may make a name out of an object's address, which is another in each process.
+        return _ADDRESS.sub(lambda found: seen.get(int(found[0], 0), found)[0], " ".join(text))
 
     def _open(self, value: Any, kind: type) -> tuple[str, Any]:
         if kind is tuple or kind is nodes.Text:
@@ -165,7 +168,7 @@ class Picture:
         if issubclass(kind, (os.PathLike, logging.Logger, logging.LoggerAdapter)) or home == "sphinx.locale":
             if not home.startswith("sphinx.builders"):  # A script has more than its name.
                 return repr(str(value)), ()
-        elif home in _BY_REPR or issubclass(kind, enum.Enum):
+        elif home in _BY_REPR:
             return re.sub(" at 0x\\w+", "", repr(value)), [value.pattern] if kind is re.Pattern else ()
         actor = value.__self__ if kind is types.MethodType else value
         owner = self.values.owners.of_class(type(actor))
@@ -228,6 +231,7 @@ class Picture:
     def _node(self, node: Any) -> tuple[str, Any]:
         """All but the tree that it hangs in."""
         attributes = [item for item in node.attributes.items() if type(item[1]) is not list or item[1]]
+        self.nodes.append(node)
         self._dicts.append(node.attributes)
         self._lists += [node.children, *(each for each in node.attributes.values() if type(each) is list)]
         label, parts = repr(attributes), node.children
@@ -246,9 +250,11 @@ class Picture:
             return label + self.values.library * (owner == LIBRARY), ()
         facts = [function.__doc__, function.__defaults__, function.__kwdefaults__, function.__closure__]
         code, scope = interpreter.own_code(function), function.__globals__
-        if scope is self.values.conf:  # Most of what conf.py defines is settings, which its code never names.
-            names = set(_names(code))
-            names.update(essentials(scope) if names & {"globals", "eval", "exec"} else ())
+        names = set(_names(code))
+        # Most of what conf.py defines is settings, which its code never names.
+        if scope is self.values.conf or "_raw_config" in names:
+            scope = self.values.conf
+            names.update(essentials(scope) if names & {"globals", "eval", "exec", "_raw_config"} else ())
             facts.append({name: scope[name] for name in sorted(names) if name in scope})
             self._dicts.append(scope)
         return label, [_code(code), *facts, *self._attributes(vars(function))]

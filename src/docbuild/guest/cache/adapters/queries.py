@@ -50,7 +50,8 @@ class Queries:
         if not reading.queries or (sketch and not edits.files.intersection(reading.modules)):
             return None
         foreign = {each: old for query in reading.queries.values() for each, old in query.asked.items()}
-        if edits.reason and not fresh and (foreign or edits.beyond_docstrings):
+        may_show_lines = foreign and edits.files.intersection(reading.modules)
+        if edits.reason and not fresh and (may_show_lines or edits.beyond_docstrings):
             return edits.reason
         question = self.observer.changed(foreign)
         if question:
