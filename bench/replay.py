@@ -1,4 +1,4 @@
-"""Builds consecutive commits through the cache and with Sphinx alone, compares the results, and times both."""
+"""Builds consecutive commits through the cache and with Sphinx alone, and compares results and times."""
 
 import hashlib
 import json
@@ -90,10 +90,9 @@ def main():
             verdict = f"DIFFERENT: {wrong[:5]}" if wrong else "same"
             pages = f"{len(result['rebuilt'])} of {result['pages']} pages"
             print(f"{sha[:7]} {middle - start:5.1f} s, {verdict}, {pages}: {why}", flush=True)
+    share = statistics.median(shares)
     ratio = f", median ratio {statistics.median(ratios):.1f}x" if len(ratios) == len(shares) else ""
-    print(
-        f"{len(shares)} commits, {different} different, median {statistics.median(shares):.1%} of pages{ratio}"
-    )
+    print(f"{len(shares)} commits, {different} different, median {share:.1%} of pages{ratio}")
     sys.exit(bool(different))
 
 

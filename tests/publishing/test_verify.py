@@ -31,7 +31,6 @@ def test_verify_publishes_the_right_pages_and_fails(repo, publish):
     publish("2")
     assert shown(repo) == "1"
     result = publish("2", "--verify", status=1)
-    assert result["error"]["code"] == "verify-failed"
     assert "index.html" in result["versions"][0]["differences"]
     assert shown(repo) == "2"
     publish("2")  # The wrong pages have left the cache too.

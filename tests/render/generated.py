@@ -1,4 +1,4 @@
-"""Makes up small extensions: each runs somewhere, reads something and keeps it somehow. And edits for them."""
+"""Makes up small extensions: each runs somewhere, reads something and keeps it somehow."""
 
 import textwrap
 
@@ -37,7 +37,7 @@ KEEPS = {
     "a list on the environment": "app.env.NAME_list.append(word); kept = len(app.env.NAME_list)",
     "a list that it reads whole": "app.env.NAME_list.append(word); kept = list(app.env.NAME_list)",
     "a set on the environment": "kept = word in app.env.NAME_set; app.env.NAME_set.add(word)",
-    "a table that it makes": "kept = vars(app.env).setdefault('NAME', {}).setdefault(word, []); kept.append(1)",
+    "a table that it makes": "kept = vars(app.env).setdefault('NAME', {}).setdefault(word, []); kept += [1]",
     "a number on the environment": "app.env.NAME = kept = getattr(app.env, 'NAME', 0) + len(word)",
     "an object on the environment": "app.env.NAME_object.text += word; kept = app.env.NAME_object.text",
     "the application": "app.NAME = kept = getattr(app, 'NAME', '') + word",
@@ -65,9 +65,10 @@ RUNS = {
     "a visitor": "app.add_node(nodes.subscript, override=True, html=(lambda self, node: "
     "self.body.append(work(app)), lambda self, node: None))",
     "a patch": "HTML5Translator.depart_superscript = lambda self, node: self.body.append(work(app))",
-    "html-page-context": "app.connect('html-page-context', lambda *args: 'NAME' in args[3].get('body', '') and "
-    "args[3].update(body=args[3]['body'] + work(app)) or None)",
-    "every page's context": "app.connect('html-page-context', lambda *args: args[3].update(copyright=work(app)))",
+    "html-page-context": "app.connect('html-page-context', lambda *args: "
+    "'NAME' in args[3].get('body', '') and args[3].update(body=args[3]['body'] + work(app)) or None)",
+    "every page's context": "app.connect('html-page-context', "
+    "lambda *args: args[3].update(copyright=work(app)))",
     "a function for the template": "app.connect('html-page-context', lambda *args: "
     "args[3].update(extra=lambda: work(app) if 'NAME' in args[3].get('body', '') else ''))",
     "autodoc": "app.connect('autodoc-process-docstring', lambda *args: args[5].extend(['', work(app), '']))",

@@ -147,7 +147,7 @@ def test_an_extension_that_the_patches_break(repo):
     assert "Titles: 14." in repo.page("api.html")
     # From now on the site is built once, plainly, and the summary says so.
     said = repo.docbuild("html", "--verbose", *VENV).stderr
-    assert "little help here: the page cache failed twice" in said
+    assert "little help here: the cache failed twice" in said
     assert "Starting again" not in said
     add_to_conf(repo, "")
     assert set(repo.json("html", *VENV)["rebuilt"].values()) == {"nothing is cached"}

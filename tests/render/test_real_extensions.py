@@ -211,7 +211,7 @@ USES = {
         ".. argparse::\n   :module: shapes.cli\n   :func: parser\n   :prog: shapesNN",
         "shapes/cli.py",
         files={
-            "shapes/cli.py": "import argparse\nparser = lambda: argparse.ArgumentParser(description='early')\n"
+            "shapes/cli.py": "import argparse\nparser = lambda: argparse.ArgumentParser(epilog='early')\n"
         },
     ),
     "remove-toctrees": Use("sphinx_remove_toctrees", "early", conf="remove_from_toctrees = ['api/*']"),
@@ -278,7 +278,8 @@ def test_an_edit_costs_a_few_pages(tmp_path, name):
 
 
 def test_extensions_that_are_loaded_and_not_used_cost_nothing(tmp_path):
-    loaded = "bibtex towncrier mermaid katex graphviz inheritance_diagram ipython myst-nb sphinx-click sphinx-argparse"
+    loaded = "bibtex towncrier mermaid katex graphviz inheritance_diagram"
+    loaded += " ipython myst-nb sphinx-click sphinx-argparse"
     use = Use(
         " ".join(USES[name].extensions for name in loaded.split()), "Text.", conf="bibtex_bibfiles = []"
     )

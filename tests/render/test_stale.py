@@ -21,7 +21,8 @@ from docutils import nodes
 from sphinx.util.docutils import SphinxDirective
 ROOT = pathlib.Path(__file__).parent.parent
 word = lambda: (ROOT / "word.txt").read_text()
-extensions, templates_path = ["sphinx.ext.autodoc", "sphinx.ext.todo", "sphinx.ext.intersphinx"], ["_templates"]
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.todo", "sphinx.ext.intersphinx"]
+templates_path = ["_templates"]
 """
 BASE = {
     "pyproject.toml": LIBRARY["pyproject.toml"],
@@ -65,7 +66,9 @@ def documents(directive, core, more=(), edited="shapes/core.py", old="early", ne
 
 def footer(text):
     return {
-        "docs/_templates/layout.html": f'{{% extends "!layout.html" %}}{{% block footer %}}{text}{{% endblock %}}'
+        "docs/_templates/layout.html": '{% extends "!layout.html" %}{% block footer %}'
+        + text
+        + "{% endblock %}"
     }
 
 
@@ -101,6 +104,45 @@ CASES = {
         new="one\n    more",
         conf=hooks(autodoc_process_docstring="args[4].append(str(args[2].__code__.co_firstlineno))"),
     ),
+    "a docstring that a bound method inherits": documents(
+        "autofunction:: shapes.core.run",
+        "class A:\n    def run(self):\n        'early'\nclass B(A):\n    def run(self): ...\nrun = B().run\n",
+    ),
+    "a private method": documents(
+        "automethod:: shapes.core.A.__own", "class A:\n    def __own(self):\n        'early'\n"
+    ),
+    "an annotation that autodoc adds for an earlier page": documents(
+        "autoclass:: shapes.base.A\n   :members:\n   :undoc-members:",
+        "from shapes.base import A\nclass B(A): ...\n",
+        {
+            "shapes/base.py": "class A:\n    y = 1\n    def __init__(self):\n        self.z: str = ''\n",
+            "docs/b.rst": page(
+                "early\n\n.. autoclass:: shapes.core.B\n   :undoc-members:\n   :inherited-members:"
+            ),
+        },
+        "docs/b.rst",
+    ),
+    "an annotation that no earlier page adds any more": documents(
+        "autoclass:: shapes.base.A\n   :members:",
+        "from shapes.base import A\nclass B(A): ...\n",
+        {
+            "shapes/base.py": "class A:\n    y = 1  #: Y.\n"
+            "    def __init__(self):\n        self.z: str = ''\n",
+            "docs/b.rst": page(".. autoclass:: shapes.core.B\n   :undoc-members:\n   :inherited-members:"),
+        },
+        *("docs/a.rst", "autoclass::", "remark"),
+    ),
+    "an import that another page made with mocks": documents(
+        "automodule:: shapes.core",
+        "import colorsys\nV = colorsys.ONE_THIRD  #: A third.\n",
+        {"docs/b.rst": page("early\n\n.. autodata:: shapes.core.V")},
+        "docs/b.rst",
+        conf="extensions.append('sphinx.ext.autosummary')\n"
+        "autosummary_mock_imports, autosummary_generate = ['colorsys'], False",
+    ),
+    "pages in the place of Sphinx's own": Case(
+        "", {f"docs/{name}.rst": page("") for name in ("genindex", "search", "py-modindex")}, "docs/other.rst"
+    ),
     "a lexer of the library": Case(
         "from sphinx.highlighting import lexers\nfrom shapes.lexer import Own\nlexers['own'] = Own()",
         {
@@ -125,7 +167,8 @@ CASES = {
         "FIRST.say()",
         "from shapes.core import FIRST",
         {
-            "shapes/core.py": "import enum\nclass E(enum.Enum):\n    A = 1\n    say = lambda _: 'early'\nFIRST = E.A\n"
+            "shapes/core.py": "import enum\nclass E(enum.Enum):\n    A = 1\n"
+            "    say = lambda _: 'early'\nFIRST = E.A\n"
         },
         "shapes/core.py",
     ),
@@ -183,7 +226,8 @@ CASES = {
     ),
     "the files of the trees": Case(
         hooks(
-            build_finished="(app.outdir / 'all.txt').write_text(str([pickle.loads(each.read_bytes()).astext() "
+            build_finished="(app.outdir / 'all.txt').write_text("
+            "str([pickle.loads(each.read_bytes()).astext() "
             "for each in sorted(pathlib.Path(app.doctreedir).glob('*.doctree'))]))"
         ),
         edited="docs/other.rst",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import importlib.util
 import os
 import re
@@ -59,6 +60,13 @@ class Job(Project):
         self.own_folders = [path for path in self.roots.values() if path != sys.base_prefix]
         self._paths: dict[str, str] = {}
         self._add_labels(self.roots)
+        # The library's metadata is in a folder that is named after its version, which may hold the commit.
+        found = (
+            path for folder in outside for path in glob.glob(os.path.join(glob.escape(folder), "*.dist-info"))
+        )
+        self._add_labels(
+            {f"<metadata of {os.path.basename(path).partition('-')[0]}>": path for path in found}
+        )
 
     def label_temporary(self, path: str) -> None:
         """A file or folder that is made while Sphinx starts has a new name in each build."""

@@ -66,7 +66,7 @@ class Renderer:
         allowed = Strategy(mode, {Mode.CLEAN: reason, Mode.PLAIN: _JUDGE}.get(mode, ""))
         faults = Faults(self._guest.home, tools, checkout)
         if mode < Mode.CLEAN and faults.are_lasting():
-            allowed = Strategy(Mode.PLAIN, "the page cache failed twice; --clean tries it again")
+            allowed = Strategy(Mode.PLAIN, "the cache failed twice; --clean tries it again")
         task = Render(allowed, str(folder), str(self._store), tools, self._guest.warm)
         pages = self._render(task, faults, on_page)
         if pages.preload:

@@ -80,7 +80,8 @@ class _Build(Hooks):
         observer, new = self.observer, self.new
         generated = set(map(self.job.portable, observer.seen.written)) - new.stubs.keys()
         new.starts_quickly = not any(path.startswith("<root>") for path in generated)
-        if self.planner.strategy.mode < Mode.WHOLE_SITE:
+        # Having given up, a build still notes its settings, so that the next one can remember.
+        if self.planner.strategy.mode < Mode.WHOLE_SITE or self.task.strategy.mode is Mode.WHOLE_SITE:
             self._build_pages(sphinx)
         if self.planner.strategy.mode is Mode.WHOLE_SITE:
             self.cache_limit = self.planner.strategy.reason

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
 from ..protocol import Mode, Pages, Strategy
-from ..tracking.answers import Asked, Question
+from ..tracking.answers import Asked, Loaded, Question
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Query:
     calls: list[bytes] = field(default_factory=list)
     reply: str = ""
     asked: Asked = field(default_factory=dict)  # by the foreign code that had a part in it
+    warned: bool = False  # A warning may name a line, which any edit can move.
     docstrings: dict[str, str] = field(default_factory=dict)  # for each object's name, a digest
 
 
@@ -48,7 +49,7 @@ class Reading(Work):
     effects: str = ""  # on Sphinx's tables
     queries: dict[str, Query] = field(default_factory=dict)  # by extension
     history: str = ""  # of the library, before this page
-    imports: list[str] = field(default_factory=list)  # the library's modules that it was the first to need
+    imports: list[Loaded] = field(default_factory=list)  # what it added to that history
     modules: list[str] = field(default_factory=list)  # the files of those that it documents
     images: list[str] = field(default_factory=list)
     downloads: list[str] = field(default_factory=list)

@@ -13,7 +13,7 @@ from dataclasses import replace
 from ..job import read_file
 from ..protocol import Mode, Progress
 from ..sphinx_api import read_phase
-from ..tracking.answers import CONTENT, ONE_BUILD
+from ..tracking.answers import CONTENT, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
 from ..tracking.tables import Effects
 from .adapters.autodoc import Autodoc
@@ -64,7 +64,7 @@ class Reader(Phase[Reading]):
 
     def begin(self, name: str) -> None:
         read_phase.purge(self.app, name)
-        self._history, self._imported = self.state.library.history(), len(self.state.observer.import_order)
+        self._history, self._imported = self.state.library.history(), len(self.state.observer.loaded)
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
         return self._outdated_text(name, record, fresh) or self.queries.doubt(record, fresh, self.sketch)
@@ -106,8 +106,10 @@ class Reader(Phase[Reading]):
         reading = earlier and self._confirm(name, earlier)
         if reading and not self.state.observer.in_worker and self.replay(name, reading, True):
             reading = None
-        reading = reading or self._read(name)
-        reading.history, reading.imports = self._history, self.state.observer.import_order[self._imported :]
+        if not reading:
+            self._autodoc.take_back(self.state.observer.loaded[self._imported :])
+            reading = self._read(name)
+        reading.history, reading.imports = self._history, self.state.observer.loaded[self._imported :]
         return reading
 
     def _confirm(self, name: str, earlier: Reading) -> Reading | None:
@@ -115,16 +117,25 @@ class Reader(Phase[Reading]):
         state, trial = self.state, Work()
         if not earlier.queries or self._outdated_text(name, earlier, False):
             return None
+        has_effects = earlier.outputs or earlier.chance or USE in earlier.asked
+        if has_effects and any(query.asked for query in earlier.queries.values()):
+            return None  # They may be a hook's, and asking would repeat them.
         reading = self.queries.reading = Reading()
         with state.recording(trial) as effects, read_phase.on_page(self.app, name):
             for extension, query in earlier.queries.items():
                 self._askers[extension]([*map(pickle.loads, query.calls)])
         self.queries.reading = Reading()
-        if trial.leaves or effects.created or effects.written.keys() - _OWN_NOTES:
+        if (
+            trial.leaves
+            or trial.outputs
+            or trial.chance
+            or effects.created
+            or effects.written.keys() - _OWN_NOTES
+        ):
             why = "a hook of autodoc keeps data across pages"
             start_clean(why) if state.planner.strategy.reuses_pages else state.planner.give_up(why)
         replies = [{key: each.reply for key, each in one.queries.items()} for one in (earlier, reading)]
-        if replies[0] != replies[1] or trial.outputs or state.observer.changed(trial.asked):
+        if replies[0] != replies[1] or state.observer.changed(trial.asked):
             return None
         self._autodoc.note_docstrings(reading)
         return replace(earlier, queries=reading.queries, imports=[])

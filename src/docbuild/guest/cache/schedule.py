@@ -73,7 +73,7 @@ class Phase(abc.ABC, Generic[Record]):
         return old, (self.outdated(name, old, False) or self.replay(name, old, False)) if old else why_none
 
     def _due(self, names: list[str], old: dict[str, Record], tried: set[str]) -> list[str]:
-        """The pages that workers should do. What follows a page that leaves something cannot be judged yet."""
+        """The pages for workers. Those after a page that leaves something cannot be judged yet."""
         due = []
         for name in names:
             record = old.get(name)

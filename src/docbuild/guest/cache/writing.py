@@ -28,7 +28,7 @@ from .state import BuildState
 from .store import pickle_as_text
 from .strategy import end_sketch
 
-_INDEX = "genindex"
+_INDEX = "./genindex"  # A project may have a page of that name too, to list it in a toctree.
 _EDITED = "its source changed"
 _FEW = 3
 

@@ -89,7 +89,7 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
         root[type(holder).__name__] = {
             name: each for name, each in vars(holder).items() if name in own and isinstance(each, plain)
         }
-    return root, [lexers, *map(vars, domains), vars(app.config), vars(app.registry), context]
+    return root, [lexers, *(each.__dict__ for each in domains), vars(app.config), vars(app.registry), context]
 
 
 def registered(app: Any) -> list[object]:

@@ -8,7 +8,7 @@ import importlib
 import sys
 import warnings
 from types import SimpleNamespace
-from typing import Any, Callable
+from typing import Any, Callable, Container
 
 from . import internals
 
@@ -35,6 +35,43 @@ def watch(run: Callable[[Any, Callable[[], Any]], Any], generated: Callable[[Any
     for running, parsing in zip(internals.AUTODOC_STEPS[::2], internals.AUTODOC_STEPS[1::2]):
         if running.place.partition(":")[0] in sys.modules:
             around(running, parsing, lambda text: [*getattr(text, "data", text), *getattr(text, "items", ())])
+
+
+def on_annotations_added(note: Callable[[Any, dict[str, Any]], None]) -> None:
+    """Autodoc gives modules and classes the annotations that it finds in comments and constructors."""
+
+    def watch(internal: internals.Internal) -> None:
+        usual = internal.get()
+
+        def adding(*args: Any) -> None:
+            owners = [args[-1]]
+            for _ in range(2):  # its classes, and theirs
+                members = [each for owner in owners for each in getattr(owner, "__dict__", {}).values()]
+                owners += [each for each in members if issubclass(type(each), type)]
+            before = [set(own_annotations(owner)) for owner in owners]
+            usual(*args)
+            for owner, known in zip(owners, before):
+                added = {name: each for name, each in own_annotations(owner).items() if name not in known}
+                if added:
+                    note(owner, added)
+
+        internal.set(adding)
+
+    for internal in internals.ADD_ANNOTATIONS:
+        if internal.place.partition(":")[0] in sys.modules:
+            watch(internal)
+
+
+def remove_annotations(owner: Any, names: Container[str]) -> None:
+    owner.__annotations__ = {name: each for name, each in own_annotations(owner).items() if name not in names}
+    if internals.ANNOTATED.place.partition(":")[0] in sys.modules:
+        internals.ANNOTATED.get().clear()
+
+
+def own_annotations(owner: Any) -> dict[str, Any]:
+    from sphinx.util.inspect import getannotations
+
+    return dict(getannotations(owner))
 
 
 def call_of(directive: Any) -> Any:

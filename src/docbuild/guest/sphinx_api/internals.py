@@ -110,6 +110,22 @@ MOCK_MARK = Internal(
     "sphinx.ext.autodoc.mock:_MockObject.__sphinx_mock__",
     "Read to keep from following a mock's endless members.",
 )
+MOCKED_NAMES = Internal(
+    "sphinx.ext.autodoc.mock:MockFinder.modnames", "Read to replay an import with the same mocks.", (3, 0)
+)
+ADD_ANNOTATIONS = [
+    Internal(f"sphinx.ext.autodoc{place}", "Patched to replay what it adds to the library's classes.", since)
+    for place, since in (
+        (":AttributeDocumenter.update_annotations", (7, 0)),
+        (":DataDocumenter.update_annotations", (7, 0)),
+        ("._dynamic._type_comments:_update_module_annotations_from_type_comments", (9, 0)),
+    )
+]
+ANNOTATED = Internal(
+    "sphinx.ext.autodoc._dynamic._type_comments:_objects_with_type_comment_annotations",
+    "Emptied when those are taken back, so that it adds them again.",
+    (9, 0),
+)
 PENDING_WARNINGS = Internal(
     "sphinx.util.logging:pending_warnings",
     "Turned off, so that a warning arrives while its page is the current one.",

@@ -13,13 +13,15 @@ def replace_loop(app: Any, read_all: Callable[[list[str]], None]) -> None:
 
 
 def purge(app: Any, name: str) -> None:
-    """Sphinx's own handlers and domains have nothing to purge, and take time in proportion to the site."""
+    """Sphinx's own handlers and domains take time in proportion to the site, and start with three labels."""
     env = app.env
     for handler in startup.handlers(app, "env-purge-doc"):
         if not str(getattr(handler, "__module__", "")).startswith("sphinx."):
             handler(app, env, name)
     for domain in map(env.get_domain, env.domaindata):
-        if not domain.clear_doc.__module__.startswith("sphinx."):
+        if name in ("genindex", "search", "py-modindex") or not domain.clear_doc.__module__.startswith(
+            "sphinx."
+        ):
             domain.clear_doc(name)
 
 

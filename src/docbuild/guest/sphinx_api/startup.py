@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import logging
+import sys
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Dict, Iterator
 
@@ -81,6 +82,10 @@ def mocked(modules: list[str]) -> ContextManager[None]:
     home = "sphinx.ext.autodoc." + ("mock" if versions.current() >= (2, 1) else "importer")
     mock: ContextManager[None] = importlib.import_module(home).mock(modules)
     return mock
+
+
+def current_mocks() -> list[str]:
+    return [name for finder in sys.meta_path for name in internals.MOCKED_NAMES.get(finder, default=())]
 
 
 def is_mock(value: Any) -> bool:

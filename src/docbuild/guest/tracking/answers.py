@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import Any, Callable, Container, Dict, Mapping, Optional, Tuple
+from typing import Any, Callable, Container, Dict, Mapping, NamedTuple, Optional, Tuple
 
 from ..digests import digest
 from ..job import Job, read_file
@@ -33,6 +33,15 @@ CHANCE = ("chance", "the stream of random numbers")
 USE = ("library", "")  # any of its code and data
 
 
+class Loaded(NamedTuple):
+    """A step in the library's history: an import, or annotations that autodoc added to a module or class."""
+
+    module: str
+    mocks: list[str]
+    part: str = ""
+    annotations: dict[str, str] | None = None
+
+
 class Answers:
     """Other modules add the kinds of question that they answer to `kinds`."""
 
@@ -50,7 +59,9 @@ class Answers:
                 _entries(path, os.path.isdir, self.own_files) if os.path.exists(path) else []
             ),
             ENTRY_STATS: lambda path: _entries(path, _stat),
-            MODULES: lambda path: [each for each in _entries(path, self._is_importable) if each[1]],
+            MODULES: lambda path: [
+                name.partition("-")[0] for name, fits in _entries(path, self._is_importable) if fits
+            ],
         }
         self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
         self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 import types
@@ -17,7 +18,7 @@ from .observer import Observer, Seen
 from .owners import LIBRARY, PROJECT, PYTHON, TRUSTED, package_of, scope_of
 from .places import Places
 from .tables import Tables
-from .values import Globals, Picture
+from .values import Globals, Picture, essentials
 
 
 class Foreign:
@@ -62,7 +63,7 @@ class Foreign:
         return next((owner for owner, _ in late.met), "")
 
     def own_classes(self) -> list[Any]:
-        """The data of classes that the project defines or names. Sphinx reads it unseen, as a lexer's rules."""
+        """The data of classes that the project defines or names, such as a lexer's rules."""
         kinds = [each for roots in self.roots.values() for each in roots.values() if isinstance(each, type)]
         kinds = [each for each in kinds if self.is_projects(self.owners.of_class(each))]
         modules = [each for each in list(sys.modules.values()) if self.is_projects(self._owner_of(each))]
@@ -186,4 +187,4 @@ class Foreign:
 
 
 def _process_state() -> list[object]:
-    return [os.getcwd(), os.environ.copy(), [*map(id, scope_of(sys.modules["builtins"]).values())]]
+    return [os.getcwd(), os.environ.copy(), [*map(id, essentials(vars(builtins)).values())]]

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 from ..digests import digest
 from ..sphinx_api import interpreter
-from .answers import USE
+from .answers import USE, Loaded
 from .observer import Observer, Seen
 from .owners import LIBRARY, TRUSTED, scope_of
 from .places import Places
@@ -25,6 +25,7 @@ class Library:
         self._modules: list[Any] = []
         self._contents: list[Globals] = []
         self._loaded = 0
+        self._steps: tuple[list[Loaded], str] = [], ""  # those of its history, and their digest
         self._changes = ""  # stands for what earlier work has done to it
         self._watching = False
         self._before: tuple[int, str] | None = None
@@ -33,7 +34,9 @@ class Library:
 
     def history(self) -> str:
         """Stands for the modules that have been imported, in their order, and for changes to them."""
-        return digest(" ".join([self._changes, *self.observer.import_order]))
+        if self._steps[0] != self.observer.loaded:
+            self._steps = [*self.observer.loaded], digest(repr(self.observer.loaded))
+        return self._steps[1] + self._changes
 
     def use(self) -> None:
         observer = self.observer
@@ -94,4 +97,4 @@ class Library:
     def _state(self) -> tuple[int, str]:
         self._list()
         self.places.checked.discard(USE)
-        return len(self.observer.import_order), self.places.get(USE, self._contents, [LIBRARY]).digest
+        return len(self.observer.imported), self.places.get(USE, self._contents, [LIBRARY]).digest

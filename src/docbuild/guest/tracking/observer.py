@@ -14,9 +14,9 @@ from types import CodeType
 from typing import Any, Callable, Iterator
 
 from ..job import Job, read_file
-from ..sphinx_api import interpreter
+from ..sphinx_api import interpreter, startup
 from . import answers as kinds
-from .answers import Answers, Asked, Question
+from .answers import Answers, Asked, Loaded, Question
 from .owners import LIBRARY, TRUSTED, Owners
 
 _PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
@@ -62,7 +62,7 @@ class Observer:
         self.seen = Seen()
         self.library: Asked = {}  # what was asked while the library, or a package, was imported or run
         self.imported: dict[str, bytes] = {}  # the source of each module of the project
-        self.import_order: list[str] = []
+        self.loaded: list[Loaded] = []
         self.temporary: list[str] = []
         self.in_worker = False
         self.on_import: Callable[[], None] = lambda: None
@@ -83,7 +83,7 @@ class Observer:
                 return None
             self.on_import()
             self.imported[path] = source
-            self.import_order.append(loader.name)
+            self.loaded.append(Loaded(loader.name, startup.current_mocks()))
             return compile_once(source, path, lambda: loader.source_to_code(source, path))
 
         interpreter.load_modules_with(load)

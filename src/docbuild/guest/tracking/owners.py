@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import sys
@@ -16,7 +17,7 @@ TRUSTED = "Sphinx"  # it keeps nothing across pages but in Sphinx's tables, and 
 PROJECT = "conf.py"  # with the modules that it brings in from outside the library
 LIBRARY = "the library"
 
-# module: (distribution, the first version and the last series that `tests/render/test_trusted.py` builds with)
+# module: (distribution, the first version and the last series in `tests/render/test_trusted.py`)
 SPHINX_NEEDS = {
     "docutils": ("docutils", "0.18.1", "0.23"),
     "jinja2": ("jinja2", "3.0", "3"),
@@ -90,7 +91,7 @@ class Owners:
 
     def caller(self) -> tuple[str, set[str]]:
         """Whose code has called, and through which functions of Python's own."""
-        through = set()
+        through: set[str] = set()
         for frame in _frames():
             owner = self.of_scope(frame.f_globals)
             if owner != PYTHON:
@@ -160,12 +161,10 @@ def package_of(module: str) -> str:
 
 def untested(tested: tuple[str, str, str]) -> str:
     """The package's name and version, unless that is in the range."""
-    from importlib import metadata
-
     name, first, last = tested
     try:
-        version = metadata.version(name)
-    except metadata.PackageNotFoundError:
+        version = importlib.import_module("importlib.metadata").version(name)
+    except ImportError:  # It has no metadata, or this is Python 3.7.
         return f"an unknown version of {name}"
     low, found, high = ([int(part) for part in re.findall(r"\d+", each)] for each in (first, version, last))
     return "" if low <= found and found[: len(high)] <= high else f"{name} {version}"

@@ -145,7 +145,7 @@ class Picture:
                 text.append(f"{label}/{len(parts)}" if parts else label)
                 todo += parts
         # Code may make a name out of an object's address, which is another in each process.
-        return _ADDRESS.sub(lambda found: seen.get(int(found[0], 0), found)[0], " ".join(text))
+        return _ADDRESS.sub(lambda found: seen.get(int(found[0], 0), (found[0],))[0], " ".join(text))
 
     def _open(self, value: Any, kind: type) -> tuple[str, Any]:
         if kind is tuple or kind is nodes.Text:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
+import inspect
 import sys
 import types
 import warnings
@@ -10,6 +12,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, Callable, Iterator
 
 from ...sphinx_api import generators, startup
+from ...tracking.answers import Loaded
 from ...tracking.observer import Seen
 from ..index import Reading
 from .queries import Queries
@@ -30,6 +33,7 @@ class Autodoc:
         self._again = False
         if "autodoc-process-docstring" in self.app.events.events:
             generators.watch(self._run, self._generated)
+            generators.on_annotations_added(self._note_annotations)
             for event in ("autodoc-process-docstring", "autodoc-process-signature"):
                 self.app.connect(event, self._note_object)
 
@@ -56,6 +60,16 @@ class Autodoc:
             self.queries.reading.queries["autodoc"].docstrings[name] = ""
             self._names.append(name)
 
+    def _note_annotations(self, owner: Any, added: dict[str, Any]) -> None:
+        names = (
+            (owner.__module__, owner.__qualname__)
+            if isinstance(owner, type)
+            else (_get(owner, "__name__"), "")
+        )
+        self.state.observer.loaded.append(
+            Loaded(str(names[0]), [], names[1], {key: str(added[key]) for key in added})
+        )
+
     def ask_again(self, calls: list[Any]) -> None:
         self._again = True
         try:
@@ -74,19 +88,25 @@ class Autodoc:
 
         That is enough where no more than docstrings have changed in the library's files.
         """
-        config, observer = self.app.config, self.state.observer
-        mocks = [
-            name
-            for kind in ("autodoc", "autosummary")
-            for name in getattr(config, f"{kind}_mock_imports", ())
-        ]
-        for module in reading.imports:
-            with startup.mocked(mocks), observer.scope(Seen(documents=True)), warnings.catch_warnings():
+        observer = self.state.observer
+        for step in reading.imports:
+            with startup.mocked(step.mocks), observer.scope(Seen(documents=True)), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 with suppress(Exception, SystemExit):  # It failed for the page too.
-                    importlib.import_module(module)
+                    module = importlib.import_module(step.module)
+                    if step.annotations and step not in observer.loaded:
+                        observer.loaded.append(step)
+                        part = _part(module, step)
+                        part.__annotations__ = {**generators.own_annotations(part), **step.annotations}
         known = reading.queries["autodoc"].docstrings if compare and "autodoc" in reading.queries else {}
         return next((f"{name} changed" for name in known if known[name] != self._docstrings(name)), None)
+
+    def take_back(self, steps: list[Loaded]) -> None:
+        """Asking again has added these annotations, and the page itself must start without them."""
+        for step in filter(lambda step: step.annotations, steps):
+            self.state.observer.loaded.remove(step)
+            with suppress(AttributeError, KeyError):
+                generators.remove_annotations(_part(sys.modules[step.module], step), step.annotations or {})
 
     def _docstrings(self, name: str) -> str:
         """A digest of each docstring that could show under `name`, inherited and copied ones too."""
@@ -96,6 +116,8 @@ class Autodoc:
             for length in range(1, len(parts) + 1):  # `a.b` may be both a module and a function of `a`.
                 owner, value = None, sys.modules.get(".".join(parts[:length]))
                 for part in parts[length:] if value else ():
+                    is_private = isinstance(value, type) and part[:2] == "__" != part[-2:]
+                    part = f"_{_get(value, '__name__').lstrip('_')}{part}" if is_private else part
                     owner, value = value, _get(value, part)
                 inherited = [vars(base).get(parts[-1]) for base in _bases(owner)]
                 members = [each for base in _bases(value) for each in vars(base).values()]
@@ -108,10 +130,19 @@ class Autodoc:
 def _texts(value: Any, depth: int = 4) -> Iterator[Any]:
     """Its docstrings, and the values that it shows, which may have been taken from one."""
     yield from (_get(value, name) for name in ("__doc__", "__defaults__", "__kwdefaults__"))
+    if inspect.ismethod(value):
+        yield from (
+            _get(vars(base).get(value.__name__), "__doc__")
+            for base in _bases(type(value.__self__)) + _bases(value.__self__)
+        )
     if not callable(value) and not hasattr(type(value), "__get__"):
         yield value
     for inner in (_get(value, name) for name in _WRAPPED) if depth and value is not None else ():
         yield from _texts(inner, depth - 1) if inner is not None and not startup.is_mock(inner) else ()
+
+
+def _part(module: Any, step: Loaded) -> Any:
+    return functools.reduce(getattr, filter(None, step.part.split(".")), module)
 
 
 def _bases(value: Any) -> list[Any]:

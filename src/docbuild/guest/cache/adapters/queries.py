@@ -35,6 +35,7 @@ class Queries:
                 yield reply
         finally:
             outer.warnings += inner.warnings
+            query.warned |= bool(inner.warnings)
             outer.leaves = outer.leaves or inner.leaves
             with self.observer.guarded():
                 query.reply = digest(query.reply + state.values.digest([reply, inner.warnings]))
@@ -50,7 +51,8 @@ class Queries:
         if not reading.queries or (sketch and not edits.files.intersection(reading.modules)):
             return None
         foreign = {each: old for query in reading.queries.values() for each, old in query.asked.items()}
-        may_show_lines = foreign and edits.files.intersection(reading.modules)
+        may_show_lines = bool(foreign and edits.files.intersection(reading.modules))
+        may_show_lines = may_show_lines or any(query.warned for query in reading.queries.values())
         if edits.reason and not fresh and (may_show_lines or edits.beyond_docstrings):
             return edits.reason
         question = self.observer.changed(foreign)
