@@ -16,7 +16,7 @@ ENDS = {
 }
 THEMES = ["alabaster", "furo", "pydata_sphinx_theme", "sphinx_rtd_theme"]
 CONF = """
-        extensions += ["myst_parser", "numpydoc"]
+        extensions += ["myst_parser", "numpydoc", "sphinx_autodoc_typehints"]
         numpydoc_validation_checks, numpydoc_show_class_members = {"RT01"}, False
         myst_enable_extensions = ["substitution"]
         sample_setup = setup

@@ -20,7 +20,7 @@ LIBRARY = "the library"
 # module: (distribution, the first version and the last series in `tests/render/test_trusted.py`)
 SPHINX_NEEDS = {
     "docutils": ("docutils", "0.18.1", "0.23"),
-    "jinja2": ("jinja2", "3.0", "3"),
+    "jinja2": ("jinja2", "3.1", "3"),
     "markupsafe": ("markupsafe", "2.1.2", "3"),
     "pygments": ("pygments", "2.13", "2"),
     "babel": ("babel", "2.9", "2"),
@@ -30,7 +30,8 @@ EXTENSIONS = {
     "furo": ("furo", "2023.5.20", "2025"),
     "myst_parser": ("myst-parser", "2.0", "5"),
     "numpydoc": ("numpydoc", "1.6", "1.11"),
-    "pydata_sphinx_theme": ("pydata-sphinx-theme", "0.14", "0.25"),
+    "pydata_sphinx_theme": ("pydata-sphinx-theme", "0.15.2", "0.25"),
+    "sphinx_autodoc_typehints": ("sphinx-autodoc-typehints", "1.23.3", "3"),
     "sphinx_basic_ng": ("sphinx-basic-ng", "1.0.0b2", "1"),
     "sphinx_rtd_theme": ("sphinx-rtd-theme", "2.0", "3"),
 }
