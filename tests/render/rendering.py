@@ -39,9 +39,9 @@ def renders(repo, *, mode=Mode.SKETCH, jobs=1, venv=sys.prefix):
     ):
         numbers = itertools.count()
 
-        def render():
+        def render(on_page=None):
             renderer.workspace = replace(ready, checkout=source.refresh(project, renderer.workspace.checkout))
-            return renderer.render(folder / str(next(numbers)), mode)
+            return renderer.render(folder / str(next(numbers)), mode, on_page)
 
         yield render
 

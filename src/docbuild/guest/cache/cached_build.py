@@ -19,15 +19,20 @@ from .adapters import autosummary
 from .compiled import Compiled
 from .index import Index
 from .store import Store
-from .strategy import Planner, StartOver
+from .strategy import AFTER_SKETCH, Planner, StartOver
 from .whole_site import WholeSite
 
 
 def render(job: Job, task: Render) -> Pages | Restart:
+    build = _Build(job, task)
     try:
-        return _Build(job, task).run()
+        return build.run()
     except StartOver as request:
         return Restart(request.strategy)
+    except Exception:
+        if build.planner.strategy.mode is not Mode.SKETCH:
+            raise
+        return Restart(AFTER_SKETCH)  # It may have failed for what it left out.
 
 
 class _Build(Hooks):

@@ -72,6 +72,10 @@ class Reader(Phase[Reading]):
     def _outdated_text(self, name: str, record: Reading, fresh: bool) -> str | None:
         if record.key != self._key(name):
             return "its source changed"
+        if self.sketch:  # It shows the edit, and takes all else for unchanged.
+            return self.state.outdated(
+                Work(asked={q: old for q, old in record.asked.items() if q[0] == CONTENT})
+            )
         return self.state.outdated(record, fresh)
 
     def _key(self, name: str) -> str:

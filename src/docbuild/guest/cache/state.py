@@ -8,6 +8,7 @@ from typing import Any, Iterator
 
 from ..application.reproducible import scrub_file
 from ..application.start import Application
+from ..protocol import Mode
 from ..sphinx_api import common_state
 from ..tracking import answers, chance
 from ..tracking.answers import Asked, Question
@@ -66,6 +67,7 @@ class BuildState:
         self.values.library = self.new.library_version
         if self.observer.owners.documents_a_tool and self.edits.reason:
             self.old = Index()
+            self.planner.lower(Mode.CLEAN, f"Sphinx itself uses the library, and {self.edits.reason}")
 
     def finish(self) -> str:
         """Returns the reason that has most pages done again in every build, if there is one."""

@@ -15,6 +15,7 @@ from ..tracking import owners
 from .index import Index
 
 DAMAGED = "the cache was damaged"
+AFTER_SKETCH = Strategy(Mode.INCREMENTAL, "the other pages are still to be checked")
 _WORTH_A_SKETCH = 30  # pages with autodoc; fewer are checked in no time
 
 
@@ -34,7 +35,7 @@ def start_clean(reason: str) -> NoReturn:
 
 
 def end_sketch() -> NoReturn:
-    raise StartOver(Strategy(Mode.INCREMENTAL))
+    raise StartOver(AFTER_SKETCH)
 
 
 class Planner:
@@ -61,33 +62,33 @@ class Planner:
             )
             raise StartOver(Strategy(Mode.PLAIN, f"the page cache is not tested on Sphinx {found}"))
         if versions.is_too_old_for_pages():
-            return self._lower(Mode.WHOLE_SITE, "pages are cached from Sphinx 7 on")
+            return self.lower(Mode.WHOLE_SITE, "pages are cached from Sphinx 7 on")
         needed = [each for module, each in owners.SPHINX_NEEDS.items() if module not in job.modules]
         for package in filter(None, map(owners.untested, () if versions.tries_untested() else needed)):
-            self._lower(Mode.WHOLE_SITE, f"the page cache is not tested with {package}")
+            self.lower(Mode.WHOLE_SITE, f"the page cache is not tested with {package}")
         return None
 
     def consider_sketch(self, last: Index | None) -> None:
         """A sketch starts Sphinx once more, which must cost less than the checks that it spares."""
         with_autodoc = sum(bool(reading.queries) for reading in last.readings.values()) if last else 0
         if not (last and last.starts_quickly and with_autodoc >= _WORTH_A_SKETCH):
-            self._lower(Mode.INCREMENTAL, "")
+            self.lower(Mode.INCREMENTAL, "")
 
     def consider_last_build(self, last: Index | None, why_none: str, setup: dict[str, str]) -> None:
         """`setup` holds this build's settings and extensions, as `Index.setup` does."""
         if self.strategy.mode is Mode.SKETCH and (last is None or last.setup != setup):
             end_sketch()
         if last is None:
-            self._lower(Mode.CLEAN, why_none)
+            self.lower(Mode.CLEAN, why_none)
         elif last.setup != setup:
-            self._lower(Mode.CLEAN, difference(last.setup, setup))
+            self.lower(Mode.CLEAN, difference(last.setup, setup))
         elif last.strategy.mode is Mode.WHOLE_SITE:
-            self._lower(Mode.WHOLE_SITE, last.strategy.reason)
+            self.lower(Mode.WHOLE_SITE, last.strategy.reason)
 
     def give_up(self, reason: str) -> NoReturn:
         """Pages were seen to share state in a way that cannot be followed. Later builds remember that."""
         raise StartOver(Strategy(Mode.WHOLE_SITE, reason))
 
-    def _lower(self, mode: Mode, reason: str) -> None:
+    def lower(self, mode: Mode, reason: str) -> None:
         if mode > self.strategy.mode:
             self.strategy = Strategy(mode, reason)

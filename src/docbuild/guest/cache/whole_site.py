@@ -57,7 +57,8 @@ class WholeSite:
                 name = stored[path]  # It is still a link to the store's file.
             else:
                 data = reproducible.scrub_file(job, path)
-                new.whole.leaves += "it shows the commit" * sphinx.placeholders.mentioned_in(data)
+                if sphinx.placeholders.mentioned_in(data):
+                    new.whole.leaves = "it shows the commit"
                 name = self.store.take(path, data)
             new.whole.outputs[os.path.relpath(path, job.html)] = name
 
@@ -79,7 +80,8 @@ class WholeSite:
             *observer.seen.written,
             *(job.local(path) for each in new.readings.values() for path in each.outputs),
         }
-        whole.leaves += "it edits the checkout" * (not all(map(job.is_generated, written)))
+        if not all(map(job.is_generated, written)):
+            whole.leaves = "it edits the checkout"
         whole.key = self._key()
 
     def _key(self) -> str:

@@ -97,7 +97,9 @@ class Writer(Phase[Writing]):
         # A live preview shows each page as it is written, unless an import failed.
         self._show = "failed to import" not in str(state.observer.seen.warnings)
         if self.reader.sketch:
-            self._write({name: trees[name] for name in list(self.reader.reasons)[:_FEW]})
+            before = {name: reading.doctree for name, reading in old.readings.items()}
+            edited = [name for name in self.reader.reasons if new.readings[name].doctree != before.get(name)]
+            self._write({name: trees[name] for name in edited[:_FEW]})
             end_sketch()
         self._write({name: trees[name] for name in docnames})
 

@@ -236,7 +236,7 @@ class Tables(EnvTables):
             self.set(name, table)
         for name, entries in effects.written.items():
             table = self.get(name)
-            table.extend(entries[END]) if isinstance(table, list) else table.update(entries)
+            table.extend(entries.get(END, ())) if isinstance(table, list) else table.update(entries)
         for name, key in effects.removed:
             self.get(name).pop(key, None)
         self._gather(effects)
