@@ -132,6 +132,11 @@ CASES = {
         },
         *("docs/a.rst", "autoclass::", "remark"),
     ),
+    "an import that changes what the page has shown": documents(
+        "autofunction:: shapes.core.f\n.. automodule:: shapes.late",
+        "def f():\n    'early'\n",
+        {"shapes/late.py": "from shapes.core import f\nf.__doc__ = 'Patched.'\n"},
+    ),
     "an import that another page made with mocks": documents(
         "automodule:: shapes.core",
         "import colorsys\nV = colorsys.ONE_THIRD  #: A third.\n",

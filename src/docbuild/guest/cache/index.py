@@ -50,6 +50,7 @@ class Reading(Work):
     queries: dict[str, Query] = field(default_factory=dict)  # by extension
     history: str = ""  # of the library, before this page
     imports: list[Loaded] = field(default_factory=list)  # what it added to that history
+    imports_in_turn: bool = False  # Making those before the page is read would change it.
     modules: list[str] = field(default_factory=list)  # the files of those that it documents
     images: list[str] = field(default_factory=list)
     downloads: list[str] = field(default_factory=list)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..job import read_file
 from ..protocol import Mode, Progress
-from ..sphinx_api import read_phase
+from ..sphinx_api import read_phase, speedups
 from ..tracking.answers import CONTENT, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
 from ..tracking.tables import Effects
@@ -107,12 +107,16 @@ class Reader(Phase[Reading]):
             read_phase.keep_for_writing(self.env, name, effects.tree)
 
     def do(self, name: str, earlier: Reading | None) -> Reading:
+        self._replies: dict[str, str] = {}
         reading = earlier and self._confirm(name, earlier)
         if reading and not self.state.observer.in_worker and self.replay(name, reading, True):
             reading = None
         if not reading:
             self._autodoc.take_back(self.state.observer.loaded[self._imported :])
+            imported = len(self.state.observer.loaded) > self._imported
             reading = self._read(name)
+            if imported and self._replies and self._replies != _replies(reading):
+                self._start_over("a module changes what a page has shown before it imports it")
         reading.history, reading.imports = self._history, self.state.observer.loaded[self._imported :]
         return reading
 
@@ -120,6 +124,8 @@ class Reader(Phase[Reading]):
         """If only the library is in doubt, ask autodoc and its kin whether they would say the same."""
         state, trial = self.state, Work()
         if not earlier.queries or self._outdated_text(name, earlier, False):
+            return None
+        if earlier.imports_in_turn and earlier.imports:
             return None
         has_effects = earlier.outputs or earlier.chance or USE in earlier.asked
         if has_effects and any(query.asked for query in earlier.queries.values()):
@@ -136,13 +142,17 @@ class Reader(Phase[Reading]):
             or effects.created
             or effects.written.keys() - _OWN_NOTES
         ):
-            why = "a hook of autodoc keeps data across pages"
-            start_clean(why) if state.planner.strategy.reuses_pages else state.planner.give_up(why)
-        replies = [{key: each.reply for key, each in one.queries.items()} for one in (earlier, reading)]
-        if replies[0] != replies[1] or state.observer.changed(trial.asked):
+            self._start_over("a hook of autodoc keeps data across pages")
+        self._replies = _replies(reading)
+        if self._replies != _replies(earlier) or state.observer.changed(trial.asked):
             return None
         self._autodoc.note_docstrings(reading)
-        return replace(earlier, queries=reading.queries, imports=[])
+        return replace(earlier, queries=reading.queries, imports=[], imports_in_turn=reading.imports_in_turn)
+
+    def _start_over(self, why: str) -> None:
+        """Asking again has left its traces. A clean build asks again only to check a worker's pages."""
+        planner = self.state.planner
+        start_clean(why) if planner.strategy.reuses_pages else planner.give_up(why)
 
     def _read(self, name: str) -> Reading:
         state, observer = self.state, self.state.observer
@@ -169,7 +179,7 @@ class Reader(Phase[Reading]):
             state.tables.find_lent(effects, live)
             self._lend(name, effects)
             try:
-                changes = pickle.dumps(effects, pickle.HIGHEST_PROTOCOL)
+                changes = speedups.pickled(effects)
             except Exception:  # Sphinx itself could not save such an environment.
                 state.planner.give_up("an extension keeps something in the environment that cannot be stored")
             reading.effects = state.store.put_pickle(changes)
@@ -177,3 +187,7 @@ class Reader(Phase[Reading]):
         if not (observer.in_worker and reading.leaves):
             self.job.send(Progress("Reading"))
         return reading
+
+
+def _replies(reading: Reading) -> dict[str, str]:
+    return {extension: query.reply for extension, query in reading.queries.items()}

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..digests import digest
 from ..job import Job
+from ..sphinx_api.speedups import pickled
 from .index import Index
 from .strategy import DAMAGED, StartOver, start_clean
 
@@ -168,10 +169,7 @@ def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:
         def persistent_load(self, moved: Any) -> Any:
             return moved.decode("utf-8", "surrogatepass")
 
-    marked = io.BytesIO()
-    Marker(marked, pickle.HIGHEST_PROTOCOL).dump(pickle.loads(data))
-    marked.seek(0)
-    return pickle.dumps(Mover(marked).load(), pickle.HIGHEST_PROTOCOL)
+    return pickled(Mover(io.BytesIO(pickled(pickle.loads(data), Marker))).load())
 
 
 def _write(path: str, data: bytes) -> None:

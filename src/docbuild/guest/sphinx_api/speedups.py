@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
+import io
 import pickle
 import sys
 from types import BuiltinFunctionType, CodeType, SimpleNamespace
@@ -114,8 +116,27 @@ def write_stubs_quickly() -> None:
 
 
 def leave_environment_unsaved(app: Any) -> None:
-    def dump(value: object, *args: Any) -> None:
-        if value is not app.env:
-            pickle.dump(value, *args)
+    """Nor is it saved with a tree whose nodes lead to it, as those from a nested parse can."""
 
+    def dump(value: object, file: Any, *args: Any) -> None:
+        if value is not app.env:
+            file.write(pickled(value))
+
+    _environments.append(app.env)
     internals.SAVE_ENVIRONMENT.set(SimpleNamespace(**{**vars(pickle), "dump": dump}))
+
+
+def pickled(value: object, kind: type[pickle.Pickler] = pickle.Pickler) -> bytes:
+    """With a reference in place of the environment, which loading gives back as the current one."""
+    data = io.BytesIO()
+    pickler = kind(data, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {**copyreg.dispatch_table, type(_environment()): lambda _: (_environment, ())}
+    pickler.dump(value)
+    return data.getvalue()
+
+
+_environments: list[Any] = []
+
+
+def _environment() -> Any:
+    return _environments[-1]

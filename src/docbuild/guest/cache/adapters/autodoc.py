@@ -52,12 +52,13 @@ class Autodoc:
             hints = generators.type_hints(self.app.env)
             self._reply += [text, [hints.get(name) for name in self._names]]
             self._call.close()
+            docstrings = self.queries.reading.queries["autodoc"].docstrings
+            docstrings.update({name: docstrings.get(name) or self._docstrings(name) for name in self._names})
             if self._again:
                 raise _Generated
 
     def _note_object(self, _app: Any, _kind: str, name: str, *_: Any) -> None:
         if self._reply is not None:
-            self.queries.reading.queries["autodoc"].docstrings[name] = ""
             self._names.append(name)
 
     def _note_annotations(self, owner: Any, added: dict[str, Any]) -> None:
@@ -80,8 +81,11 @@ class Autodoc:
             self._again = False
 
     def note_docstrings(self, reading: Reading) -> None:
+        """The page is read. Something that it imported late may have changed what it showed early."""
         docstrings = reading.queries["autodoc"].docstrings if "autodoc" in reading.queries else {}
-        docstrings.update({name: self._docstrings(name) for name in docstrings})
+        now = {name: self._docstrings(name) for name in docstrings}
+        reading.imports_in_turn = now != docstrings
+        docstrings.update(now)
 
     def catch_up(self, reading: Reading, compare: bool) -> str | None:
         """Import what the page imported. With `compare`, name the first object with another docstring.

@@ -51,9 +51,10 @@ class Queries:
         if not reading.queries or (sketch and not edits.files.intersection(reading.modules)):
             return None
         foreign = {each: old for query in reading.queries.values() for each, old in query.asked.items()}
+        is_ordered = reading.imports_in_turn and reading.imports
         may_show_lines = bool(foreign and edits.files.intersection(reading.modules))
         may_show_lines = may_show_lines or any(query.warned for query in reading.queries.values())
-        if edits.reason and not fresh and (may_show_lines or edits.beyond_docstrings):
+        if edits.reason and not fresh and (may_show_lines or edits.beyond_docstrings or is_ordered):
             return edits.reason
         question = self.observer.changed(foreign)
         if question:
