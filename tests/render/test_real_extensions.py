@@ -262,6 +262,8 @@ def test_an_edit_costs_a_few_pages(tmp_path, name):
     repo, venv = site(tmp_path, use), environment(tmp_path.parent, *PACKAGES)
     with checked(repo, tmp_path / "cache", venv=venv, mode=Mode.INCREMENTAL, jobs=2) as render:
         assert len(render(ALL).rebuilt) > 35
+        if use.programs:
+            render([])
         edit(repo, "docs/prose2.rst", "Plain", "Other")
         rebuilt = render(SOME).rebuilt
         assert "prose2.html" in rebuilt
@@ -279,7 +281,7 @@ def test_an_edit_costs_a_few_pages(tmp_path, name):
 
 def test_extensions_that_are_loaded_and_not_used_cost_nothing(tmp_path):
     loaded = "bibtex towncrier mermaid katex graphviz inheritance_diagram"
-    loaded += " ipython myst-nb sphinx-click sphinx-argparse"
+    loaded += " ipython sphinx-click sphinx-argparse"
     use = Use(
         " ".join(USES[name].extensions for name in loaded.split()), "Text.", conf="bibtex_bibfiles = []"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from typing import Any, Callable, Container, Dict, Mapping, NamedTuple, Optional, Tuple
 
@@ -20,6 +21,7 @@ LASTING = "*"  # in place of a name: all but those that shells and CI systems se
 _OF_ONE_RUN = re.compile(
     r"(GITHUB|ACTIONS|RUNNER|CI|GITLAB)_|(_|(OLD)?PWD|SHLVL|HOSTNAME|SOURCE_DATE_EPOCH|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID)$"
 )
+TOOL = "tool"  # which program a name on the PATH stands for
 PROGRAM = "program"  # another program or the network; no two answers are the same
 ONE_BUILD = "one build"  # no other build can give this answer; the subject says why
 # About memory
@@ -65,6 +67,7 @@ class Answers:
         }
         self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
         self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})
+        self.kinds[TOOL] = lambda name: digest(read_file(shutil.which(name) or "") or b"")
         self.kinds[PROGRAM] = self.kinds[ONE_BUILD] = lambda _: os.urandom(8).hex()
 
     def _of_path(self, answer: Callable[[str], object]) -> Callable[[str], str | None]:

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from typing import Any
 
-from ...digests import digest
-from ...job import read_file
 from ...sphinx_api import write_phase
-from ...tracking.answers import PROGRAM
+from ...tracking.answers import PROGRAM, TOOL
 from ...tracking.observer import Observer, Seen
 
-_TOOL = "tool"  # a program on the PATH
 _NAMES_A_FILE = re.compile(
     r"(?i)image|shapefile|<img|fontpath|\\(input|include|openin|read)|usepackage.*\{[^}]*/"
 )
@@ -33,8 +29,7 @@ def watch(observer: Observer, config: Any) -> None:
             outer.asked[PROGRAM, extension] = ""
         for tool in ("dot", "latex", "dvipng", "dvisvgm"):
             if hasattr(config, f"{extension}_{tool}"):
-                observer.ask(_TOOL, os.fspath(getattr(config, f"{extension}_{tool}")))
+                observer.ask(TOOL, os.fspath(getattr(config, f"{extension}_{tool}")))
         return result
 
-    observer.answers.kinds[_TOOL] = lambda name: digest(read_file(shutil.which(name) or "") or b"")
     write_phase.around_drawings(draw)
