@@ -5,7 +5,6 @@ import itertools
 import os
 import subprocess
 import sys
-import zlib
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +27,7 @@ def files(rendered):
 
 
 @contextmanager
-def renders(repo, *, mode=Mode.SKETCH, jobs=1, venv=sys.prefix):
+def renders(repo, *, mode=Mode.EDITED_FIRST, jobs=1, venv=sys.prefix):
     """Yields a function that renders the working tree as it is then."""
     project = open_project(repo.root)
     options = BuildOptions(venv=venv and Path(venv))
@@ -39,9 +38,9 @@ def renders(repo, *, mode=Mode.SKETCH, jobs=1, venv=sys.prefix):
     ):
         numbers = itertools.count()
 
-        def render(on_page=None):
+        def render():
             renderer.workspace = replace(ready, checkout=source.refresh(project, renderer.workspace.checkout))
-            return renderer.render(folder / str(next(numbers)), mode, on_page)
+            return renderer.render(folder / str(next(numbers)), mode)
 
         yield render
 
@@ -79,27 +78,14 @@ def checked(repo, cache, **options):
 
 
 @functools.cache
-def environment(folder, *packages, python=None):
-    """A virtual environment with these packages, made once."""
-    venv = folder / f"venv-{zlib.crc32(repr(packages).encode())}"
-    for command in (
-        ["venv", "-p", python or sys.executable, venv],
-        ["pip", "install", "-p", venv, *packages],
-    ):
-        subprocess.run(
-            [uv.find_uv_bin(), "--quiet", *command, *["--compile-bytecode"] * ("pip" in command)], check=True
-        )
+def _made(folder, sphinx):
+    venv = folder / f"sphinx-{sphinx}"
+    packages = [f"sphinx=={sphinx}.*", "pydata-sphinx-theme", "sphinx-rtd-theme", "furo"]
+    for command in (["venv", "-p", sys.executable, venv], ["pip", "install", "-p", venv, *packages]):
+        subprocess.run([uv.find_uv_bin(), "--quiet", *command], check=True)
     return venv
 
 
 def themed(tmp_path, sphinx):
     """An environment with this series of Sphinx and the common themes."""
-    return environment(
-        tmp_path.parent, f"sphinx=={sphinx}.*", "pydata-sphinx-theme", "sphinx-rtd-theme", "furo"
-    )
-
-
-def edit(repo, file, old, new):
-    text = (repo.root / file).read_text()
-    assert old in text
-    (repo.root / file).write_text(text.replace(old, new))
+    return _made(tmp_path.parent, sphinx)

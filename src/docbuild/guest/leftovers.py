@@ -7,7 +7,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from .digests import digest
+from .describe import digest
 
 
 class Leftovers:

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from ..digests import digest
+from ..describe import digest
 from ..job import Job
 from ..protocol import Notice
 

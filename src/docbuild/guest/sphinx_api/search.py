@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager
-from typing import Any, Iterator, List, Tuple
+from typing import Any, List, Tuple
 
 from .internals import SEARCH_BY_PAGE, SEARCH_BY_WORD
 
@@ -13,14 +12,6 @@ Share = Tuple[List[Any], List[List[str]]]  # the page's titles and such; the wor
 def clear(indexer: Any) -> None:
     for table in (*SEARCH_BY_PAGE, *SEARCH_BY_WORD) if indexer else ():
         table.set({}, indexer)
-
-
-@contextmanager
-def set_aside(indexer: Any) -> Iterator[None]:
-    tables = [(table, table.get(indexer)) for table in (*SEARCH_BY_PAGE, *SEARCH_BY_WORD) if indexer]
-    yield
-    for table, entries in tables:
-        table.set(entries, indexer)
 
 
 def share_of(indexer: Any, page: str) -> Share | None:
