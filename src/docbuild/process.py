@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ _SECRET_NAME = re.compile(
 )
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
 _running: set[subprocess.Popen[bytes]] = set()
+# Before Python 3.12, a thread that asks while another fills this table gets None. So fill it now.
+sysconfig.get_config_vars()
 
 
 @dataclass(frozen=True)
