@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: test test-sphinx test-next-sphinx lint demo docs
+.PHONY: test test-cache test-sphinx test-next-sphinx lint demo docs
 
 test: .venv/ready
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-cache: .venv/ready
+	$(BIN)/python -m pytest -n 2 -m cache
 
 test-sphinx: .venv/ready
 	$(BIN)/python -m pytest -n 2 -m series

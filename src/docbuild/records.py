@@ -1,7 +1,7 @@
 """The frozen records that the stages hand to each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -116,6 +116,8 @@ class Rendered:
     sources: Mapping[str, str]  #: Each page's source file, from the top of the repository.
     warnings: tuple[BuildWarning, ...]
     rebuilt: Mapping[str, str]  #: Why each page was rendered, for those not taken from the cache.
+    repeated: Mapping[str, str] = field(default_factory=dict)  #: Also those that were only parsed or checked.
+    cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,7 @@ class Build:
     revision: Revision
     rendered: Rendered
     packages: Packages
+    differences: tuple[str, ...] = ()  #: What verifying found. If anything, `rendered` is Sphinx's own build.
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ defaults:
 
 <% macro cache(action="cache") %>
       - uses: actions/<< action >>@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+<% if action == "cache/save" %>
+        # The next merge must not start from the pages that were found wrong.
+        if: failure() && github.event_name == 'schedule'
+<% endif %>
         with:
 <% if action == "cache" %>
           # GitHub gives this job no cache that a pull request wrote.
@@ -35,8 +39,12 @@ defaults:
 <% else %>
           path: ~/.cache/docbuild
 <% endif %>
+<% if action == "cache/save" %>
+          key: docbuild-${{ github.sha }}-${{ github.run_id }}
+<% else %>
           key: docbuild-${{ github.sha }}
           restore-keys: docbuild-
+<% endif %>
 <% endmacro %>
 
 <% macro upload(name) %>
@@ -73,11 +81,14 @@ defaults:
 <% endif %>
 <% endmacro %>
 
-<% macro deploy() %>
+<% macro deploy(when=None) %>
 <% if pages %>
       # A push with this job's token may start no deployment. Pages queues these requests and
       # deploys the branch's tip, so runs that overlap cannot put an older site back.
       - name: Deploy to GitHub Pages
+<% if when %>
+        if: << when >>
+<% endif %>
         uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
         with:
           script: |

@@ -85,7 +85,7 @@ class Runner:
         (self.folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.folder / "bin" / name).chmod(0o755)
 
-    def run(self, job, ref, values=None, **variables):
+    def run(self, job, ref, values=None, event="push", **variables):
         self.runs += 1
         checkout = Clone(self.folder / f"job-{self.runs}")
         self.remote.git("init", "-q", checkout.root)
@@ -101,7 +101,8 @@ class Runner:
         env |= {"GITHUB_ACTIONS": "true", "GITHUB_REF": ref, "GITHUB_SHA": self.remote.git("rev-parse", ref)}
         env |= {"GITHUB_OUTPUT": str(output), "GITHUB_STEP_SUMMARY": str(summary)}
         summary.write_text("")
-        for step in (step for step in steps if "run" in step):
+        skipped = f"github.event_name {'!=' if event == 'schedule' else '=='} 'schedule'"
+        for step in (step for step in steps if "run" in step and step.get("if") != skipped):
             own = {
                 k: re.sub(r"\$\{\{ (.*?) }}", lambda m: values[m[1]], v)
                 for k, v in step.get("env", {}).items()
@@ -110,6 +111,7 @@ class Runner:
                 ["bash", "-ec", step["run"]], cwd=checkout.root, env=env | own, capture_output=True
             )
             assert done.returncode == 0, (done.stdout + done.stderr).decode()
+            self.last_command = step["run"]
         self.summary = summary.read_text()
         return dict(line.split("=", 1) for line in output.read_text().splitlines()) if output.exists() else {}
 
@@ -124,6 +126,12 @@ def test_merges_and_tags_are_published(runner, remote):
     runner.run("docs/publish", "refs/tags/v1.0")
     assert list(remote.versions()) == ["main", "1.0"] and "published" in runner.summary
     assert remote.versions()["main"]["commit"] == remote.tip("main")
+
+
+def test_the_weekly_run_verifies(runner, remote):
+    runner.run("docs/publish", "refs/heads/main", event="schedule")
+    assert "--verify" in runner.last_command
+    assert list(remote.versions()) == ["main"]
 
 
 def test_old_tags_go_through_the_matrix(runner, work, remote):

@@ -5,6 +5,7 @@ import itertools
 import os
 import subprocess
 import sys
+import zlib
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,7 @@ def files(rendered):
 
 
 @contextmanager
-def renders(repo, *, mode=Mode.EDITED_FIRST, jobs=1, venv=sys.prefix):
+def renders(repo, *, mode=Mode.SKETCH, jobs=1, venv=sys.prefix):
     """Yields a function that renders the working tree as it is then."""
     project = open_project(repo.root)
     options = BuildOptions(venv=venv and Path(venv))
@@ -38,9 +39,9 @@ def renders(repo, *, mode=Mode.EDITED_FIRST, jobs=1, venv=sys.prefix):
     ):
         numbers = itertools.count()
 
-        def render():
+        def render(on_page=None):
             renderer.workspace = replace(ready, checkout=source.refresh(project, renderer.workspace.checkout))
-            return renderer.render(folder / str(next(numbers)), mode)
+            return renderer.render(folder / str(next(numbers)), mode, on_page)
 
         yield render
 
@@ -78,14 +79,27 @@ def checked(repo, cache, **options):
 
 
 @functools.cache
-def _made(folder, sphinx):
-    venv = folder / f"sphinx-{sphinx}"
-    packages = [f"sphinx=={sphinx}.*", "pydata-sphinx-theme", "sphinx-rtd-theme", "furo"]
-    for command in (["venv", "-p", sys.executable, venv], ["pip", "install", "-p", venv, *packages]):
-        subprocess.run([uv.find_uv_bin(), "--quiet", *command], check=True)
+def environment(folder, *packages, python=None):
+    """A virtual environment with these packages, made once."""
+    venv = folder / f"venv-{zlib.crc32(repr(packages).encode())}"
+    for command in (
+        ["venv", "-p", python or sys.executable, venv],
+        ["pip", "install", "-p", venv, *packages],
+    ):
+        subprocess.run(
+            [uv.find_uv_bin(), "--quiet", *command, *["--compile-bytecode"] * ("pip" in command)], check=True
+        )
     return venv
 
 
 def themed(tmp_path, sphinx):
     """An environment with this series of Sphinx and the common themes."""
-    return _made(tmp_path.parent, sphinx)
+    return environment(
+        tmp_path.parent, f"sphinx=={sphinx}.*", "pydata-sphinx-theme", "sphinx-rtd-theme", "furo"
+    )
+
+
+def edit(repo, file, old, new):
+    text = (repo.root / file).read_text()
+    assert old in text
+    (repo.root / file).write_text(text.replace(old, new))

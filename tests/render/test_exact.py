@@ -10,7 +10,7 @@ import pytest
 import docbuild
 from docbuild.render import Mode
 from docbuild.templating import TEMPLATES
-from render.rendering import ALL, SOME, checked, files, renders, themed
+from render.rendering import ALL, SOME, checked, edit, files, renders, themed
 from render.sample import EDITS, FILES, toggle
 from support import LIBRARY, VENV, Repo
 
@@ -155,3 +155,29 @@ def test_a_change_anywhere_in_the_guest_sets_the_cache_aside(repo, tmp_path):
     (copy / "guest/deep/inside").mkdir(parents=True)
     (copy / "guest/deep/inside/new.py").write_text("NEW = 1\n")
     assert "docbuild changed" in repo.json("html", *VENV, env=env)["rebuilt"]["api.html"]
+
+
+def test_a_large_preview_shows_the_edit_before_it_checks_the_rest(repo, caplog):
+    code = "".join(f'def f{number}():\n    "Do {number}."\n' for number in range(30))
+    names = "".join(f"   shapes.many.f{number}\n" for number in range(30))
+    repo.write(
+        {
+            "shapes/many.py": code,
+            "docs/more/many.rst": f"Many\n====\n\n.. autosummary::\n   :toctree:\n\n{names}",
+        }
+    )
+    shown = []
+
+    def show(folder, page):
+        shown.append((page, b"Make 7" in (folder / page).read_bytes(), "Starting again" in caplog.text))
+
+    with renders(repo) as render, caplog.at_level("DEBUG", "docbuild"):
+        render()
+        edit(repo, "shapes/many.py", "Do 7", "Make 7")
+        rendered = render(show)
+    assert shown[0] == ("more/shapes.many.f7.html", True, False)
+    assert sorted(rendered.rebuilt) == [
+        "_modules/shapes/many.html",
+        "more/many.html",
+        "more/shapes.many.f7.html",
+    ]

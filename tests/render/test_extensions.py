@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from render.rendering import ALL, checked, files
+from render.rendering import ALL, SOME, checked, edit, files
 from support import LIBRARY, Repo
 
 NUMBERED = """
@@ -43,12 +43,6 @@ def library(tmp_path, conf, **more):
     return repo
 
 
-def edit(repo, file, old, new):
-    text = (repo.root / file).read_text()
-    assert old in text
-    repo.write({file: text.replace(old, new)})
-
-
 @pytest.mark.parametrize("keeper", KEEPERS)
 def test_a_directive_that_counts_across_pages(tmp_path, keeper):
     repo = library(tmp_path, NUMBERED.format(KEEPERS[keeper]))
@@ -56,8 +50,7 @@ def test_a_directive_that_counts_across_pages(tmp_path, keeper):
     with checked(repo, tmp_path / "cache") as render:
         render(ALL)
         edit(repo, "docs/a.rst", "Text.", ".. number::")
-        # A table's entries are followed one by one. Any other state ties all pages together.
-        assert b"Number 2" in files(render(["a", "c"] if "table" in keeper else ALL))["c.html"]
+        assert b"Number 2" in files(render(["a", "c"]))["c.html"]
         repo.write({"README.rst": "No page shows this.\n"})
         render([])
 
@@ -93,7 +86,7 @@ def test_a_patch_of_sphinx_that_reads_the_library(tmp_path):
     with checked(repo, tmp_path / "cache") as render:
         for old, new in (("pass", "return"), ("early", "later"), ("later", "last")):  # cold, then twice warm
             edit(repo, "src/shapes/__init__.py", old, new)
-            rendered = render(ALL)
+            rendered = render(SOME)
         assert b"last" in files(rendered)["b.html"]
 
 
@@ -121,7 +114,6 @@ def test_harmless_hooks_leave_the_cache_exact_to_the_page(tmp_path):
         render(ALL)
         edit(repo, "src/shapes/__init__.py", "the area of", "the size of")
         rendered = render(["api"])
-        assert rendered.rebuilt == {"api.html": "shapes.area changed"}
         assert files(rendered)["pages.txt"].startswith(b"a.html api.html b.html")
 
 

@@ -53,11 +53,11 @@ FAULTS = {
     "opening the store": ("cache.store", "Store.load_index"),
     "installing the observer": ("sphinx_api.interpreter", "on_variable_read"),
     "installing a patch": ("sphinx_api.read_phase", "on_files_added"),
-    "judging the extensions": ("cache.extensions", "Extensions._judge_listeners"),
-    "recording a page": ("cache.state", "BuildState.record"),
-    "a worker": ("cache.writing", "Writer._write_one"),
+    "finding the extensions": ("tracking.foreign", "Foreign._find_patches"),
+    "recording a page": ("cache.state", "BuildState.look_for_commit"),
+    "a worker": ("cache.writing", "Writer._render"),
     "saving": ("cache.store", "Store.save_index"),
-    "the audit hook": ("tracking.observer", "Observer._note_event"),
+    "the audit hook": ("tracking.observer", "Observer._take"),
 }
 SABOTAGE = """
     import importlib.machinery, os, sys
@@ -117,7 +117,7 @@ def test_a_fault_ends_in_a_plain_build_with_the_same_pages(repo, fault):
 
 def test_a_fault_that_autodoc_would_take_for_a_failed_import(repo):
     action = "return args[1].endswith('shapes/__init__.py') and {}['sabotage']"
-    sabotage(repo, "docbuild_guest.tracking.observer", "module.Observer.tracks = broken", action)
+    sabotage(repo, "docbuild_guest.tracking.owners", "module.Owners.is_projects = broken", action)
     assert "KeyError: 'sabotage'" in built_plainly(repo)
     assert "area of a rectangle" in repo.page("api.html")
 
@@ -132,17 +132,37 @@ def test_an_extension_that_the_patches_break(repo):
     add_to_conf(
         repo,
         """
-        import json
+        import marshal
 
         def show(app, name, template, context, tree):
-            context["body"] = f"Titles: {len(json.loads(json.dumps(app.env.all_docs)))}."
+            context["body"] = f"Titles: {len(marshal.loads(marshal.dumps(app.env.all_docs)))}."
 
         def setup(app):
             app.connect("html-page-context", show)
         """,
     )
-    assert "not JSON serializable" in built_plainly(repo)
+    for number in range(2):
+        assert "unmarshallable" in built_plainly(repo)
+        repo.write({"NOTES.txt": str(number)})
     assert "Titles: 14." in repo.page("api.html")
+    # From now on the site is built once, plainly, and the summary says so.
+    said = repo.docbuild("html", "--verbose", *VENV).stderr
+    assert "little help here: the cache failed twice" in said
+    assert "Starting again" not in said
+    add_to_conf(repo, "")
+    assert set(repo.json("html", *VENV)["rebuilt"].values()) == {"nothing is cached"}
+
+
+@pytest.mark.parametrize(("promise", "processes"), [("{'parallel_read_safe': True}", 2), ("None", 1)])
+def test_a_plain_build_uses_all_cores_if_the_projects_code_allows_it(repo, tmp_path, promise, processes):
+    log = f"print(os.getpid(), file=open({str(tmp_path / 'pids')!r}, 'a'), flush=True)"
+    add_to_conf(
+        repo,
+        f"import os\ndef setup(app):\n    app.connect('source-read', lambda *_: {log})\n    return {promise}",
+    )
+    sabotage(repo, "docbuild_guest.cache.store", "module.Store.load_index = broken")
+    built_plainly(repo)
+    assert min(2, len(set((tmp_path / "pids").read_text().split()))) == processes
 
 
 def test_a_store_that_cannot_be_opened_is_made_again(repo, tmp_path, monkeypatch):

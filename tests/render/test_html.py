@@ -28,7 +28,7 @@ def test_the_working_tree_and_a_revision(repo):
     assert "Built 1.0: 5 pages" in repo.docbuild("html", "v1.0").stderr
     assert "a rectangle" in repo.page("api.html")
     assert '<meta name="docbuild:version" content="1.0"' in repo.page("search.html")
-    assert repo.json("html", "v1.0")["rebuilt"] == {}
+    assert set(repo.json("html", "v1.0")["rebuilt"].values()) == {"a release is always rendered clean"}
 
 
 def test_the_same_revision_gives_the_same_bytes(tmp_path):

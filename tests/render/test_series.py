@@ -41,12 +41,13 @@ entries = [item for value in listed.values() for item in (value if type(value) i
 entries = [each for each in entries if isinstance(each, listed["Internal"])]
 here = sphinx.version_info[:2]
 used = [each for each in entries if each.since <= here <= (each.until or here) and each.name != "__getattr__"]
-used = [each for each in used if not each.place.startswith("bs4")]  # That comes with a theme.
+used = [each for each in used if not each.place.startswith(("bs4", "pydata"))]  # from a theme
 
 def exists(internal):
     # An attribute of instances shows only in the source.
-    module = importlib.import_module(internal.place.partition(":")[0])
-    return internal.get(default=None) is not None or "." + internal.name in inspect.getsource(module)
+    homes = importlib.import_module(internal.place.partition(":")[0]), internal._home()
+    sources = map(inspect.getsource, homes)
+    return internal.get(default=None) is not None or any("." + internal.name in each for each in sources)
 
 print(json.dumps([sphinx.__version__, len(used), [each.place for each in used if not exists(each)]]))
 """

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from docbuild.cli import output
-from docbuild.cli.options import json_flag, with_build_options, with_project
+from docbuild.cli.options import cache_flags, json_flag, with_build_options, with_project
 from docbuild.pipeline.html import build_html
 from docbuild.pipeline.options import BuildOptions
 from docbuild.records import Project
@@ -19,8 +19,7 @@ _PATH = click.Path(path_type=Path)
 @click.argument("rev", required=False)
 @click.option("-o", "--output", "folder", type=_PATH, metavar="DIR", help="Where the pages go (_build/html).")
 @click.option("--open", "show", is_flag=True, help="Open the front page in a browser.")
-@click.option("--clean", is_flag=True, help="Ignore cached pages.")
-@click.option("--verify", is_flag=True, help="Also build clean, and fail on any difference.")
+@cache_flags
 @click.option("--bundle", type=_PATH, metavar="FILE", help="Write one file for `publish --from`.")
 @json_flag
 @with_build_options
@@ -44,9 +43,10 @@ def html(
     seconds = time.monotonic() - start
     output.warnings(made.warnings)
     pages = f"{output.count(made.pages, 'page')} ({len(made.rebuilt):,} rebuilt)"
-    verified = ", equal to a clean build" if verify else ""
+    verified = ", equal to Sphinx's own build" if verify else ""
     warnings = output.count(len(made.warnings), "warning")
     output.say(f"Built {made.stamp}: {pages}, {warnings}, {seconds:.1f} s{verified}")
+    output.cache_limit(made.cache_limit)
     for path in filter(None, (made.folder and made.folder / "index.html", made.bundle)):
         output.say(f"  {path}")
     if as_json:

@@ -54,6 +54,14 @@ def site_flags(command: Command) -> Command:
     return click.option("--branch", metavar="NAME", help="The publishing branch (gh-pages).")(command)
 
 
+def cache_flags(command: Command) -> Command:
+    """Passes `clean` and `verify`."""
+    verify = click.option(
+        "--verify", is_flag=True, help="Also build with Sphinx alone; fail on a difference."
+    )
+    return click.option("--clean", is_flag=True, help="Ignore cached pages.")(verify(command))
+
+
 def with_build_options(command: Command) -> Command:
     """Passes `options`."""
 

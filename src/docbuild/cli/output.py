@@ -136,3 +136,8 @@ def failure_document(error: DocbuildError) -> None:
 
 def error_fields(error: DocbuildError) -> dict[str, str]:
     return {"code": error.code, "cause": redact(error.cause), "remedy": redact(error.remedy)}
+
+
+def cache_limit(reason: str, name: str = "") -> None:
+    if reason:
+        say(f"  {name and f'{name}: '}The page cache is of little help here: {reason}.")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from glob import glob
 from html import escape
 from pathlib import Path
@@ -12,8 +12,9 @@ import click
 
 from docbuild.cli import output
 from docbuild.cli.changing import changes_site, closing_words, names_or_all
-from docbuild.cli.options import json_flag, site_flags, with_build_options, with_project
+from docbuild.cli.options import cache_flags, json_flag, site_flags, with_build_options, with_project
 from docbuild.errors import DocbuildError
+from docbuild.pipeline.building.verify import failure
 from docbuild.pipeline.editing.placement import Placement, VersionResult
 from docbuild.pipeline.options import BuildOptions, ChangeOptions
 from docbuild.pipeline.plan import plan as run_plan
@@ -35,6 +36,7 @@ _keep_going = click.option("--keep-going", is_flag=True, help="Publish the other
 @click.option("--force", is_flag=True, help="Replace a newer version, or a folder that is not docbuild's.")
 @_keep_going
 @click.option("--from", "bundles", metavar="BUNDLE...", multiple=True, help="Publish bundles; build nothing.")
+@cache_flags
 @with_build_options
 @changes_site
 def publish(
@@ -44,6 +46,8 @@ def publish(
     options: BuildOptions,
     how: ChangeOptions,
     as_json: bool,
+    clean: bool,
+    verify: bool,
     **placing: Any,
 ) -> None:
     """Build revisions and commit them to the publishing branch.
@@ -52,6 +56,8 @@ def publish(
     the CI system names, else the current branch.
     """
     started, placement = time.monotonic(), Placement(**placing)
+    if bundles and (clean or verify):
+        raise click.UsageError("--from builds nothing. Give --clean or --verify to `html --bundle`.")
     if bundles:
         # click gives an option one value, so the rest of `--from a b c` arrive as arguments.
         # Patterns are for Windows, whose shells do not expand them.
@@ -61,6 +67,7 @@ def publish(
         paths = [Path(path) for matches in named for path in matches]
         done = publish_bundles(project, paths, how=how, placement=placement)
     else:
+        options = replace(options, clean=clean, verify=verify)
         done = run_publish(project, arguments, how=how, placement=placement, options=options)
     _report(project, done, started, as_json)
 
@@ -110,6 +117,8 @@ def _report(project: Project, done: Publication, started: float, as_json: bool) 
     words = closing_words(project, done.outcome)
     if done.versions:
         output.say(output.table(rows))
+    for result in done.versions:
+        output.cache_limit(result.cache_limit, result.name)
     output.say(f"{words} ({time.monotonic() - started:.1f} s)")
     _write_job_summary(rows, words)
     if as_json:
@@ -119,8 +128,11 @@ def _report(project: Project, done: Publication, started: float, as_json: bool) 
         raise DocbuildError(
             "builds-failed",
             f"{len(done.failed)} of {len(done.versions)} builds failed{', so nothing was published' * held}.",
-            f"Read their logs{', or add --keep-going' * held}. Finished builds are kept for the next try.",
+            f"Read their logs{', or add --keep-going' * held}.",
         )
+    found = [f"{result.name}: {each}" for result in done.versions for each in result.differences]
+    if found:
+        raise failure(found, "" if done.outcome.dry_run else " The site has Sphinx's own pages.")
 
 
 def _row(result: VersionResult, dry_run: bool) -> tuple[str, str, str, str]:

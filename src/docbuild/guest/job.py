@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import importlib.util
 import os
 import re
@@ -10,7 +11,7 @@ import sys
 from contextlib import suppress
 from typing import Callable
 
-from .describe import MEMORY_ADDRESS
+from .digests import MEMORY_ADDRESS
 from .leftovers import Leftovers
 from .protocol import Message, Project
 
@@ -24,6 +25,7 @@ class Job(Project):
         self.html = os.path.join(self.scratch, "html")
         self.doctrees = os.path.join(self.scratch, "doctrees")
         self.listing: set[str] = set()  # the checkout's files before the build
+        self.folders: set[str] = set()  # and its folders
         self.leftovers: Leftovers | None = None
         others = [path for path in sys.path if path not in self.paths]
         sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
@@ -36,7 +38,7 @@ class Job(Project):
         os.chdir(self.conf)
         os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
         self.leftovers = Leftovers(self.root, self.journal)
-        self.listing = self.leftovers.files
+        self.listing, self.folders = self.leftovers.files, self.leftovers.folders
 
     def _label_folders(self) -> None:
         # With --venv, the library may come from outside the checkout.
@@ -56,7 +58,23 @@ class Job(Project):
         self.roots = {f"<{name}>": path for name, path in sorted(named, key=lambda item: -len(item[1]))}
         # These are removed from pages. A Python installed for the whole system may well be named in the docs.
         self.own_folders = [path for path in self.roots.values() if path != sys.base_prefix]
-        self._labels = {path: label for label, path in self.roots.items()}
+        self._paths: dict[str, str] = {}
+        self._add_labels(self.roots)
+        # The library's metadata is in a folder that is named after its version, which may hold the commit.
+        found = (
+            path for folder in outside for path in glob.glob(os.path.join(glob.escape(folder), "*.dist-info"))
+        )
+        self._add_labels(
+            {f"<metadata of {os.path.basename(path).partition('-')[0]}>": path for path in found}
+        )
+
+    def label_temporary(self, path: str) -> None:
+        """A file or folder that is made while Sphinx starts has a new name in each build."""
+        self._add_labels({f"<temporary{len(self._paths)}>": path})
+
+    def _add_labels(self, paths: dict[str, str]) -> None:
+        self._paths = {**paths, **self._paths}
+        self._labels = {path: label for label, path in self._paths.items()}
         self._folders = re.compile(
             r"(?<![\w.-])(?:" + "|".join(map(re.escape, self._labels)) + r")(?![\w.-])"
         )
@@ -71,7 +89,12 @@ class Job(Project):
     def local(self, path: str) -> str:
         """Undo `portable` for a path."""
         label = path.partition(os.sep)[0]
-        return self.roots.get(label, label) + path[len(label) :]
+        return self._paths.get(label, label) + path[len(label) :]
+
+    def is_generated(self, path: str) -> bool:
+        """Whether a file of this name can only come from the build itself."""
+        is_new = path.startswith(self.root + os.sep) and path[len(self.root) + 1 :] not in self.listing
+        return is_new or self.portable(path).startswith(("<scratch>", "<temporary"))
 
     def relative(self, path: str) -> str:
         return os.path.relpath(path, self.root).replace(os.sep, "/")

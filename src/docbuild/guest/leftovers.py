@@ -7,7 +7,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from .describe import digest
+from .digests import digest
 
 
 class Leftovers:

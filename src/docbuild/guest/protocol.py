@@ -136,12 +136,11 @@ class Done(Message):
 class Mode(enum.IntEnum):
     """The ways to build, from the cheapest to the most cautious. A build only ever moves down this list."""
 
-    EDITED_FIRST = 1  # like INCREMENTAL, but the edited pages are shown before the others are checked
+    SKETCH = 1  # the edited pages are shown with no other checked, and then the build starts again
     INCREMENTAL = 2  # pages whose inputs are unchanged are replayed
     CLEAN = 3  # every page is rendered, and recorded for the next build
-    SERIAL = 4  # pages share state, so one process renders all of them in order
-    WHOLE_SITE = 5  # Sphinx's own loop renders the pages, and only the site as a whole is cached
-    PLAIN = 6  # nothing of the cache runs
+    WHOLE_SITE = 4  # Sphinx's own loop renders the pages, and only the site as a whole is cached
+    PLAIN = 5  # nothing of the cache runs
 
 
 @dataclass
@@ -157,10 +156,6 @@ class Strategy(Message):
     @property
     def reuses_pages(self) -> bool:
         return self.mode <= Mode.INCREMENTAL
-
-    @property
-    def independent_pages(self) -> bool:
-        return self.mode <= Mode.CLEAN
 
 
 @dataclass
@@ -181,6 +176,8 @@ class Pages(Message):
     warnings: list[str]
     wrong_library: list[str]  # imported files of the library that differ from the checkout's
     rebuilt: dict[str, str]  # why each page was rendered
+    repeated: dict[str, str] = field(default_factory=dict)  # why any work was done on a page, even in vain
+    cache_limit: str = ""  # what keeps the page cache from sparing all pages, or most
     preload: Preload | None = None
 
 

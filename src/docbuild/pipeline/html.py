@@ -1,6 +1,5 @@
 """Builds one revision into a folder."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -9,9 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from docbuild import source, stamp
-from docbuild.errors import DocbuildError, UsageError
+from docbuild.errors import UsageError
 from docbuild.paths import is_page
 from docbuild.pipeline.building.build import build
+from docbuild.pipeline.building.verify import failure
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import stage
 from docbuild.records import BuildWarning, Label, Project, Rendered, Revision
@@ -31,6 +31,7 @@ class Html:
     pages: int
     warnings: tuple[BuildWarning, ...]
     rebuilt: Mapping[str, str]  #: Why each page was rendered, for those not taken from the cache.
+    cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
 
 
 def build_html(
@@ -49,11 +50,10 @@ def build_html(
     if folder:
         _own_files(folder)
     revision = source.resolve(project, ref) if ref else _default_revision(project, bundled=bool(bundle))
-    with build(project, revision, options) as built:
+    with build(project, revision, replace(options, verify=verify or options.verify)) as built:
         label = standalone_label(project, built.rendered)
-        if verify:
-            with build(project, revision, replace(options, clean=True, jobs=1)) as clean:
-                _compare(built.rendered, clean.rendered, label)
+        if built.differences:
+            raise failure(built.differences)
         stage("Stamping pages")
         if bundle:
             from docbuild.pipeline.building.bundle import write
@@ -67,7 +67,8 @@ def build_html(
             _write(folder, names, stamp.stamped(built.rendered, label))
     rendered = built.rendered
     pages = sum(map(is_page, names))
-    return Html(rendered.stamp, revision.commit, folder, bundle, pages, rendered.warnings, rendered.rebuilt)
+    costs = rendered.rebuilt, rendered.cache_limit
+    return Html(rendered.stamp, revision.commit, folder, bundle, pages, rendered.warnings, *costs)
 
 
 def standalone_label(project: Project, rendered: Rendered) -> Label:
@@ -78,22 +79,6 @@ def standalone_label(project: Project, rendered: Rendered) -> Label:
 def _default_revision(project: Project, *, bundled: bool) -> Revision:
     # A bundle is for publishing, so it holds what `publish` would build.
     return source.resolve(project, None) if bundled else source.working_tree(project)
-
-
-def _compare(cached: Rendered, clean: Rendered, label: Label) -> None:
-    ours, theirs = (
-        {name: hashlib.sha256(data).digest() for name, data in stamp.stamped(each, label)}
-        for each in (cached, clean)
-    )
-    different = [name for name in sorted(ours | theirs) if ours.get(name) != theirs.get(name)]
-    different += [f"warning: {each}" for each in set(cached.warnings) ^ set(clean.warnings)]
-    if different:
-        raise DocbuildError(
-            "verify-failed",
-            f"The build differs from a clean one in {len(different)} of its files and warnings.",
-            "If two --clean builds differ too, the docs use the clock or chance. If not, report a bug.",
-            "\n".join(different),
-        )
 
 
 def _names(folder: Path) -> set[str]:

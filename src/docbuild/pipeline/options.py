@@ -19,6 +19,7 @@ class BuildOptions:
     strict: bool = False  #: Fail on any warning.
     venv: Path | None = None  #: An existing environment to use as it is.
     clean: bool = False  #: Ignore cached pages.
+    verify: bool = False  #: Also build with Sphinx alone, and compare.
 
     @property
     def processes(self) -> int:

@@ -61,7 +61,7 @@ class _Builder:
     def build(self, folder: Path, touched: set[str]) -> Rendered | DocbuildError:
         self._early = {}
         try:
-            rendered = self._ready(touched).render(folder, Mode.EDITED_FIRST, self._show_early)
+            rendered = self._ready(touched).render(folder, Mode.SKETCH, self._show_early)
             if self.options.strict:
                 refuse_warnings(rendered)
         except DocbuildError as error:

@@ -28,10 +28,12 @@ from docbuild.guest.protocol import (
 from docbuild.progress import log, stage
 from docbuild.records import Placeholder, Rendered, Workspace
 from docbuild.render import failures, starter, warnings
+from docbuild.render.faults import Faults
 from docbuild.render.guest_process import FOLDER, Guest
 from docbuild.templating import TEMPLATES
 
 OnPage = Callable[[Path, str], None]
+_ASKED, _JUDGE = "a clean build was asked for", "Sphinx builds it too, for comparison"
 
 
 class Renderer:
@@ -60,16 +62,21 @@ class Renderer:
         tools = cache.key(environment.packages, dict(settings.env), settings.prepare, _own_code())
         self._borrow_pages(tools)
         stage("Starting Sphinx")
-        allowed = Strategy(mode, "a clean build was asked for" if mode >= Mode.CLEAN else "")
-        pages = self._render(Render(allowed, str(folder), str(self._store), tools, self._guest.warm), on_page)
+        reason = "a release is always rendered clean" if checkout.revision.kind == "release" else _ASKED
+        allowed = Strategy(mode, {Mode.CLEAN: reason, Mode.PLAIN: _JUDGE}.get(mode, ""))
+        faults = Faults(self._guest.home, tools, checkout)
+        if mode < Mode.CLEAN and faults.are_lasting():
+            allowed = Strategy(Mode.PLAIN, "the cache failed twice; --clean tries it again")
+        task = Render(allowed, str(folder), str(self._store), tools, self._guest.warm)
+        pages = self._render(task, faults, on_page)
         if pages.preload:
             self._guest.preload(pages.preload)
         failures.refuse_wrong_library(pages.wrong_library, checkout)
         found = warnings.parse(pages.warnings, checkout, environment.modules)
         if not settings.allow_failed_imports:
             failures.refuse_failed_imports(found, checkout)
-        for page, reason in pages.rebuilt.items():
-            log.debug("%s: %s", page, reason)
+        for page, reason in (pages.repeated | pages.rebuilt).items():
+            log.debug("%s: %s%s", page, reason, "; checked, and kept" * (page not in pages.rebuilt))
         return Rendered(
             folder=folder,
             stamp=pages.stamp,
@@ -79,9 +86,11 @@ class Renderer:
             sources=pages.sources,
             warnings=found,
             rebuilt=pages.rebuilt,
+            repeated=pages.repeated,
+            cache_limit=pages.cache_limit,
         )
 
-    def _render(self, task: Render, on_page: OnPage | None) -> Pages:
+    def _render(self, task: Render, faults: Faults, on_page: OnPage | None) -> Pages:
         """Each attempt is more cautious than the one before, and the last is plain."""
         fault = None
         answer = self._guest.request(task, self._listener(on_page))
@@ -99,9 +108,17 @@ class Renderer:
             cache.remove(Path(task.out))
             answer = self._guest.request(task, self._listener(on_page), again=True)
         if fault:
-            cache.remove(self._store)
+            self.forget_pages()
+            faults.add()
             failures.report_cache_fault(fault, self.workspace.checkout)
+        elif task.strategy.mode is not Mode.PLAIN:
+            faults.clear()
+        elif task.strategy.reason != _JUDGE:
+            answer.cache_limit = task.strategy.reason
         return answer
+
+    def forget_pages(self) -> None:
+        cache.remove(self._store)
 
     def _listener(self, on_page: OnPage | None) -> Callable[[Progress | Notice], None]:
         """Turns the guest's word of each page into stages, with a line now and then on a long one."""

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from ..describe import digest
+from ..digests import digest
 from ..job import Job
 from ..protocol import Notice
 

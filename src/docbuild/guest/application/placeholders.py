@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from ..describe import digest
+from ..digests import digest
 from ..job import Job
 from ..protocol import Token
 
@@ -92,18 +92,19 @@ class Placeholders:
                 return type(value)(zip(value, hidden_items) if type(value) is dict else hidden_items)
         return value
 
-    def marks(self) -> list[bytes]:
-        """Text that gives away this commit: its hash, and its count as in `dev12`."""
-        counts = [re.sub(r".*(?=dev|post)", "", real) for real in self._counts]
-        return [mark.encode() for mark in ([self.job.commit[:7]] if self._hash else []) + counts]
+    def _marks(self) -> list[bytes]:
+        """Patterns for text that gives away this commit: its hash, and its count as in `dev12`."""
+        counts = [re.escape(re.sub(r".*(?=dev|post)", "", real)) + r"(?!\d)" for real in self._counts]
+        commit = [self.job.commit[:7] + r"[0-9a-f]*(\.d\d{8})?"] if self._hash else []
+        return [mark.encode() for mark in commit + counts]
 
     def mentioned_in(self, data: bytes) -> bool:
-        return any(mark in data for mark in self.marks())
+        return any(re.search(mark, data) for mark in self._marks())
 
     def without_commit(self, data: bytes) -> bytes:
         """A generated `_version.py`, as it would be at any commit."""
-        for mark in self.marks():
-            data = re.sub(re.escape(mark) + rb"[0-9a-f]*(\.d\d{8})?", b"", data)
+        for mark in self._marks():
+            data = re.sub(mark, b"", data)
         return data
 
     def tokens(self) -> list[Token]:

@@ -13,6 +13,7 @@ from .start import Hooks, start
 def render(job: Job, task: Render) -> Pages:
     hooks = Hooks()
     with start(job, hooks) as sphinx:
+        sphinx.use_cores()
         rebuilt = sphinx.build_all(task.strategy.reason)
         for path in reproducible.site_files(job):
             reproducible.scrub_file(job, path)

@@ -12,7 +12,7 @@ import types
 from contextlib import suppress
 from typing import Any, Callable, ContextManager
 
-from ..describe import MEMORY_ADDRESS
+from ..digests import MEMORY_ADDRESS
 from ..job import Job
 from ..sphinx_api import interpreter, startup
 

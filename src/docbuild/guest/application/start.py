@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import sys
+import threading
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Iterator
 
@@ -61,6 +62,7 @@ class Application:
         self.hooks = hooks
         self.app: Any = None
         self.conf: Conf = {}  # the globals of conf.py, as its own functions see them
+        self.conf_promises: dict[str, Any] = {"parallel_read_safe": True}  # what its `setup` returns
         self.inventories = Inventories(job)
         self.placeholders = Placeholders(job, [])
 
@@ -90,6 +92,8 @@ class Application:
 
         def setup(app: Any) -> Any:
             result = own_setup(app) if own_setup else None
+            if own_setup:
+                self.conf_promises = result if isinstance(result, dict) else {}
             self._setup(app)
             return result
 
@@ -118,6 +122,12 @@ class Application:
             config.today = token("today", config.today_fmt)
         if isinstance(config.html_last_updated_fmt, str):
             config.html_last_updated_fmt = token("updated", config.html_last_updated_fmt)
+
+    def use_cores(self) -> None:
+        """As `sphinx-build -j` does, if all extensions allow it. Code in conf.py must say so too."""
+        promises = [self.conf_promises, *map(vars, self.app.extensions.values())]
+        if all(each.get("parallel_read_safe") and each.get("parallel_write_safe", True) for each in promises):
+            self.app.parallel = self.job.jobs if threading.active_count() == 1 else 0
 
     def build_all(self, why: str) -> dict[str, str]:
         """Leave reading and writing to Sphinx's own loops. Returns the reason for each page."""

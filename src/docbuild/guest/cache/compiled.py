@@ -8,7 +8,7 @@ import pickle
 from types import CodeType
 from typing import Any, Callable
 
-from ..describe import digest
+from ..digests import digest
 from ..sphinx_api import interpreter
 from ..tracking.observer import Observer
 
@@ -20,6 +20,7 @@ class Compiled:
 
     def __init__(self, observer: Observer, last: dict[str, bytes]) -> None:
         self.observer = observer
+        self.on_text_template: Callable[[], None] = lambda: None
         self._last = last
         # Only pages that are read ask for analyses, so these are kept even by builds that do not.
         self.entries = {key: data for key, data in last.items() if key.startswith(_ANALYSIS)}
@@ -36,6 +37,8 @@ class Compiled:
         return code
 
     def template(self, facts: str, path: str, make: Callable[[], CodeType]) -> CodeType:
+        if path == "<template>":
+            self.on_text_template()
         return self.code(self.observer.job.portable(facts).encode("utf-8", "surrogatepass"), path, make)
 
     def analysis(self, module: str, source: str, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:

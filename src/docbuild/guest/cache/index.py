@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Dict, Iterator, NamedTuple, Optional
+from typing import Iterator, NamedTuple
 
 from ..protocol import Mode, Pages, Strategy
-
-Files = Dict[str, Optional[str]]  # portable path: digest, or None for a file that was not there
+from ..tracking.answers import Asked, Loaded, Question
 
 
 @dataclass
 class Work:
-    """What one piece of work depended on and produced. Names of objects refer to the store."""
+    """What one piece of work asked and produced. Names of objects refer to the store."""
 
     key: str = ""  # its own input
-    files: Files = field(default_factory=dict)
-    variables: dict[str, str] = field(default_factory=dict)
-    needs: set[str] = field(default_factory=set)  # the wider changes that outdate it; see state.py
+    asked: Asked = field(default_factory=dict)
+    leaves: str = ""  # what it leaves for later work that cannot be replayed
     warnings: list[str] = field(default_factory=list)
     outputs: dict[str, str] = field(default_factory=dict)  # portable path: object
+    chance: bytes = b""  # the generators' state after it, if it drew random numbers
+    spilled: set[Question] = field(default_factory=set)  # files that it wrote outside the build's folders
+
+
+@dataclass
+class Query:
+    """What a page asked of an extension that looks at the library, such as autodoc, and the reply."""
+
+    calls: list[bytes] = field(default_factory=list)
+    reply: str = ""
+    asked: Asked = field(default_factory=dict)  # by the foreign code that had a part in it
+    warned: bool = False  # A warning may name a line, which any edit can move.
+    docstrings: dict[str, str] = field(default_factory=dict)  # for each object's name, a digest
 
 
 class ShownModule(NamedTuple):
@@ -36,33 +47,38 @@ class Reading(Work):
 
     doctree: str = ""
     effects: str = ""  # on Sphinx's tables
-    imports: list[str] = field(default_factory=list)
-    objects: dict[str, str] = field(default_factory=dict)  # dotted name: fingerprint
-    outlines: set[str] = field(default_factory=set)  # the files whose outline it depends on; see outline.py
-    links: list[tuple[str, dict[str, str], str | None]] = field(default_factory=list)  # linkcode's calls
+    queries: dict[str, Query] = field(default_factory=dict)  # by extension
+    history: str = ""  # of the library, before this page
+    imports: list[Loaded] = field(default_factory=list)  # what it added to that history
+    imports_in_turn: bool = False  # Making those before the page is read would change it.
+    modules: list[str] = field(default_factory=list)  # the files of those that it documents
     images: list[str] = field(default_factory=list)
     downloads: list[str] = field(default_factory=list)
     shown: dict[str, ShownModule | None] = field(default_factory=dict)  # None for a module with no source
 
+    @property
+    def parts(self) -> list[Reading]:
+        return [self]
+
 
 @dataclass
-class Writing(Work):
-    """A page, rendered."""
+class Step(Work):
+    """A page's writing, or one of its three steps if foreign hooks see it: body, hooks and template."""
 
     lookups: str = ""  # the keys that it looked up in each table
     tables: list[tuple[str, str]] = field(default_factory=list)  # the names of those tables
-    words: str = ""  # its share of the search index
-    images: dict[str, str] = field(default_factory=dict)
+    has_entries: bool = False  # `lookups` also has its answers from the tables of extensions
 
 
 @dataclass
-class Inputs:
-    """All that a run took from outside."""
+class Writing:
+    """A page, rendered."""
 
-    key: str
-    files: Files
-    variables: dict[str, str]
-    repeatable: bool
+    parts: list[Step] = field(default_factory=list)
+    body: str = ""  # what the first step hands to the second
+    words: str = ""  # its share of the search index
+    images: dict[str, str] = field(default_factory=dict)
+    rendered: bool = True  # False if its hooks alone ran again
 
 
 @dataclass
@@ -71,21 +87,17 @@ class Index:
     # Digests of the settings and extensions, and of what every page shares, by the reason if one differs.
     setup: dict[str, str] = field(default_factory=dict)
     common: dict[str, str] = field(default_factory=dict)
-    listing: str = ""  # a digest of the checkout's file names
-    documents: str = ""  # a digest of the pages' names
-    conf_values: str = ""  # a digest of the plain values in conf.py
-    ran_program: bool = False  # a page ran a program
-    library: Files = field(default_factory=dict)
-    sources: dict[str, str] = field(default_factory=dict)  # portable path: object
+    templates: Asked = field(default_factory=dict)  # what Jinja asked, once for all pages
+    library: Asked = field(default_factory=dict)
+    library_version: str = ""  # It changes whenever one of those answers does.
+    sources: dict[str, str] = field(default_factory=dict)  # of the library. Portable path: object
     compiled: dict[str, bytes] = field(default_factory=dict)
     stubs: dict[str, bytes] = field(default_factory=dict)  # portable path: content
+    starts_quickly: bool = False  # Nothing but those is generated while Sphinx starts, such as a gallery.
     readings: dict[str, Reading] = field(default_factory=dict)
     writings: dict[str, Writing] = field(default_factory=dict)
-    tables: dict[tuple[str, str], dict[Any, str]] = field(default_factory=dict)
-    from_start: Inputs | None = None
-    after_setup: Inputs | None = None
-    outputs: dict[str, str] = field(default_factory=dict)  # path in the site: object
-    warnings: list[str] = field(default_factory=list)  # from after the set-up
+    tables: str = ""  # a digest of each entry that any page looked up
+    whole: Work = field(default_factory=Work)  # the build as one piece of work, with paths in the site
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
     dates: list[tuple[str, str, str | None]] = field(default_factory=list)
@@ -94,9 +106,10 @@ class Index:
     expires: float = 0  # when an intersphinx inventory must be fetched again
 
     def objects(self) -> Iterator[str]:
-        yield from self.outputs.values()
-        yield from self.sources.values()
+        yield from (*self.whole.outputs.values(), *self.sources.values(), self.tables)
         for reading in self.readings.values():
             yield from (reading.doctree, reading.effects, *reading.outputs.values())
         for writing in self.writings.values():
-            yield from (writing.lookups, writing.words, *writing.outputs.values())
+            yield from (writing.body, writing.words)
+            for step in writing.parts:
+                yield from (step.lookups, *step.outputs.values())

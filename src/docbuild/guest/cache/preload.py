@@ -12,24 +12,19 @@ from contextlib import suppress
 from ..protocol import Pattern, Preload
 from ..sphinx_api import interpreter
 from ..tracking.observer import Observer
+from ..tracking.owners import PYTHON, TRUSTED, scope_of
 from .index import Index
 from .store import Store, load_ahead
-from .supported import documents_a_tool, is_supported
 
 _MOST_PATTERNS = 3000  # Some come from pages, so there may be any number.
 
 
 def remember(observer: Observer, index: Index) -> None:
     """Note what this build has loaded, since a preview may start from its pages without running Sphinx."""
-    job = observer.job
-    standard = set(getattr(sys, "stdlib_module_names", ())) - set(job.modules)
-    files = {
-        name: vars(module).get("__file__")
-        for name, module in list(sys.modules.items())
-        if is_supported(name) or name.partition(".")[0] in standard
-    }
-    modules = [name for name, path in files.items() if path and not observer.tracks(path)]
-    index.modules = [] if documents_a_tool(job) else modules
+    owners = observer.owners
+    files = {name: scope_of(module).get("__file__") for name, module in list(sys.modules.items())}
+    trusted = [name for name in files if owners.of_module(sys.modules[name]) in (PYTHON, TRUSTED)]
+    index.modules = [name for name in trusted if files[name] and not owners.documents_a_tool]
     index.patterns = interpreter.compiled_patterns()[:_MOST_PATTERNS]
 
 

@@ -1,4 +1,4 @@
-"""Reads the pages in Sphinx's own order, replaying each one whose inputs are as they were.
+"""Reads the pages, replaying each one whose questions have the same answers as before.
 
 Every build starts from an empty environment, and a page is replayed only if it would see now what
 it saw then. So the environment ends up as a clean build leaves it, duplicates and order included.
@@ -7,172 +7,187 @@ it saw then. So the environment ends up as a clean build leaves it, duplicates a
 from __future__ import annotations
 
 import os
-import warnings
-from contextlib import suppress
-from typing import Iterator, NamedTuple
+import pickle
+from dataclasses import replace
 
-from ..describe import digest
+from ..job import read_file
 from ..protocol import Mode, Progress
-from ..sphinx_api import read_phase
-from . import forks
-from .adapters import linkcode
-from .adapters.autosummary import Stubs
-from .index import Reading
-from .recorder import Postponed, Recorder
-from .state import DOCUMENTS, EARLIER, LIBRARY, LOGIC, BuildState
-from .strategy import edit_needs_usual_order
+from ..sphinx_api import read_phase, speedups
+from ..tracking.answers import CONTENT, ONE_BUILD, USE
+from ..tracking.owners import PROJECT
+from ..tracking.tables import Effects
+from .adapters.autodoc import Autodoc
+from .adapters.queries import Queries
+from .adapters.source_links import SourceLinks
+from .index import Reading, Work
+from .schedule import Phase
+from .state import BuildState
+from .strategy import start_clean
+
+_OWN_NOTES = {("env", "dependencies"), ("env", "reread_always")}  # which autodoc writes each time it is asked
 
 
-class _ReadApart(NamedTuple):
-    """What one worker process brings back."""
+class Reader(Phase[Reading]):
+    def __init__(self, state: BuildState) -> None:
+        super().__init__(state)
+        self.env = self.app.env
+        self.sketch = state.planner.strategy.mode is Mode.SKETCH
+        self.queries = Queries(state)
+        self._autodoc = Autodoc(self.queries)
+        self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
+        self._history, self._imported = "", 0  # of the library, when the current page's turn came
+        state.compiled.on_text_template = self._note_template
+        read_phase.replace_loop(self.app, self._read_all)
+        read_phase.on_files_added(
+            self.env,
+            image=self._note_image,
+            download=lambda path: self.queries.reading.downloads.append(self.job.portable(path)),
+        )
 
-    readings: dict[str, Reading]
-    independent: bool  # no page was seen to leave anything for another
-    library: set[str]
-    imported: dict[str, bytes]
-    compiled: dict[str, bytes]
+    def _note_template(self) -> None:
+        """A template in a page, as MyST has for substitutions, is code like that in conf.py."""
+        if self.queries.reading.key:
+            self.state.foreign.ran(PROJECT)
 
+    def _note_image(self, path: str) -> None:
+        self.queries.reading.images.append(self.job.portable(path))
+        if self.state.tables.keys and self.state.observer.owners.foreign_code_is_running():
+            self.state.observer.ask(
+                ONE_BUILD, "an extension may use an image's name, which depends on others"
+            )
 
-class Reader:
-    def __init__(self, state: BuildState, stubs: Stubs) -> None:
-        self.stubs = stubs
-        self.state = state
-        self.job = state.job
-        self.app = state.sphinx.app
-        self.planner = state.planner
-        self.recorder = Recorder(state)
-        self.reasons: dict[str, str] = {}  # why each page was read
-        read_phase.replace_loop(self.app, self.read_all)
-
-    @property
-    def _edited_first(self) -> bool:
-        return self.planner.strategy.mode is Mode.EDITED_FIRST
-
-    def read_all(self, docnames: list[str]) -> None:
-        state, old = self.state, self.state.old
-        state.new.documents = digest(repr(sorted(self.app.env.found_docs)))
-        if state.new.documents != old.documents:
-            state.reasons[DOCUMENTS] = state.reasons[EARLIER] = "pages were added or removed"
-        outdated = {name: self._outdated(name) for name in docnames}
-        due = [name for name in docnames if outdated[name]]
-        if self._edited_first and self._depends_on_order(due):
-            self.planner.keep_usual_order()
-        if not self._edited_first:
-            self.stubs.make_if_postponed()
-        ahead = self._read_ahead(due)
-        snapshot = state.extensions.snapshot(library=False)
-        for name in docnames:
-            reading = ahead.get(name) if outdated[name] else old.readings[name]
-            why = self._replay(name, reading, fresh=name in ahead) if reading else outdated[name]
-            if why or name in ahead:
-                self.reasons[name] = outdated[name] or str(why)
-                state.reasons.setdefault(EARLIER, "an earlier page changed")
-            if why:
-                self.job.send(Progress("Reading"))
-                reading = self.recorder.read(name)
-            assert reading
-            state.new.readings[name] = reading
-            state.account(reading)
-        state_left = self.recorder.state_left(snapshot)
-        if state_left:
-            self.planner.pages_share_state(state_left)
-
-    def _depends_on_order(self, due: list[str]) -> bool:
-        """Whether modules may import otherwise than last time, or a page that is due could tell."""
-        if self.state.reasons.keys() & {DOCUMENTS, LOGIC}:
-            return True
-        return any(self.state.old.readings[name].needs & {LIBRARY, LOGIC} for name in due)
-
-    def check_postponed(self) -> None:
-        """Check, in order, the stubs and objects that were taken for unchanged to show the edit first."""
+    def _read_all(self, names: list[str]) -> None:
         state = self.state
-        self.stubs.make_if_postponed()
-        for name, reading in state.new.readings.items() if self._edited_first else ():
-            why = self._changed_object(reading, links=LIBRARY in state.reasons)
-            if name in self.reasons and reading.needs & {LIBRARY, LOGIC}:
-                why = "it runs the project's code"
-            if reading.imports != state.old.readings[name].imports:
-                why = "it imports other modules"
-            if why:
-                edit_needs_usual_order(f"{name} must be read in its turn, as {why}")
-
-    def _outdated(self, name: str) -> str | None:
-        """Why the page must be read, as far as that shows without importing anything."""
-        state = self.state
-        reading = state.old.readings.get(name)
-        if not self.planner.strategy.reuses_pages:
-            return self.planner.strategy.reason
-        if reading is None:
-            return "it is new"
-        if reading.key != self.recorder.key(name):
-            return "its source changed"
-        outline = min(reading.outlines & state.outlines, default=None)
-        return f"{self.job.relative_text(outline)} changed" if outline else state.outdated(reading)
-
-    def _replay(self, name: str, reading: Reading, fresh: bool) -> str | None:
-        """Replay the page, or say why it must be read. A `fresh` reading is a worker's, from this build."""
-        state, env = self.state, self.app.env
-        if not self.planner.strategy.independent_pages:
-            return self.planner.strategy.reason
-        if EARLIER in reading.needs and EARLIER in state.reasons:
-            return state.reasons[EARLIER]
-        if not self._edited_first or reading.outlines & state.edited:
-            why = self._changed_object(reading, links=not fresh and LIBRARY in state.reasons)
-            if why:
-                return why
         with state.observer.paused():
-            reading.effects, effects = state.store.move_here(reading.effects)
-        why = self.recorder.tables.conflict(effects)
+            state.foreign.begin_phase(writing=False)
+        state.new.readings.update(self.run(names, state.old.readings, state.planner.why_none))
+
+    def begin(self, name: str) -> None:
+        read_phase.purge(self.app, name)
+        self._history, self._imported = self.state.library.history(), len(self.state.observer.loaded)
+
+    def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
+        return self._outdated_text(name, record, fresh) or self.queries.doubt(record, fresh, self.sketch)
+
+    def _outdated_text(self, name: str, record: Reading, fresh: bool) -> str | None:
+        if record.key != self._key(name):
+            return "its source changed"
+        if self.sketch:  # It shows the edit, and takes all else for unchanged.
+            return self.state.outdated(
+                Work(asked={q: old for q, old in record.asked.items() if q[0] == CONTENT})
+            )
+        return self.state.outdated(record, fresh)
+
+    def _key(self, name: str) -> str:
+        with self.state.observer.paused():
+            path = self.job.portable(str(self.env.doc2path(name)))
+        return f"{path} {self.state.observer.answer(CONTENT, path)}"
+
+    def replay(self, name: str, record: Reading, fresh: bool) -> str | None:
+        state = self.state
+        with state.observer.paused():
+            record.effects, effects = state.store.move_here(record.effects)
+            why = state.tables.conflict(effects)
+        if not why and (not self.sketch or state.edits.files.intersection(record.modules)):
+            why = self._autodoc.catch_up(record, compare=not fresh and bool(state.edits.reason))
         if why:
             return why
-        self.planner.assumed_independent = True
-        self.recorder.tables.replay(name, effects)
-        for path in reading.images:
-            env.images.add_file(name, self.job.local(path))
-        for path in reading.downloads:
-            env.dlfiles.add_file(name, self.job.local(path))
-        state.restore(reading)
+        state.tables.replay(effects)
+        self._lend(name, effects)
+        for path in record.images:
+            self.env.images.add_file(name, self.job.local(path))
+        for path in record.downloads:
+            self.env.dlfiles.add_file(name, self.job.local(path))
+        state.restore(record)
         return None
 
-    def _changed_object(self, reading: Reading, links: bool) -> str | None:
-        if not reading.objects and not reading.links:
+    def _lend(self, name: str, effects: Effects) -> None:
+        if effects.lent:
+            self.state.lenders[name] = effects
+            read_phase.keep_for_writing(self.env, name, effects.tree)
+
+    def do(self, name: str, earlier: Reading | None) -> Reading:
+        self._replies: dict[str, str] = {}
+        reading = earlier and self._confirm(name, earlier)
+        if reading and not self.state.observer.in_worker and self.replay(name, reading, True):
+            reading = None
+        if not reading:
+            self._autodoc.take_back(self.state.observer.loaded[self._imported :])
+            imported = len(self.state.observer.loaded) > self._imported
+            reading = self._read(name)
+            if imported and self._replies and self._replies != _replies(reading):
+                self._start_over("a module changes what a page has shown before it imports it")
+        reading.history, reading.imports = self._history, self.state.observer.loaded[self._imported :]
+        return reading
+
+    def _confirm(self, name: str, earlier: Reading) -> Reading | None:
+        """If only the library is in doubt, ask autodoc and its kin whether they would say the same."""
+        state, trial = self.state, Work()
+        if not earlier.queries or self._outdated_text(name, earlier, False):
             return None
-        with warnings.catch_warnings(), self.state.observer.scope() as seen:
-            warnings.simplefilter("ignore")
-            why = self.recorder.autodoc.changed(reading)
-            if links and not why:
-                why = linkcode.changed(self.app.config, reading)
-        self.state.library |= seen.files
-        return why
+        if earlier.imports_in_turn and earlier.imports:
+            return None
+        has_effects = earlier.outputs or earlier.chance or USE in earlier.asked
+        if has_effects and any(query.asked for query in earlier.queries.values()):
+            return None  # They may be a hook's, and asking would repeat them.
+        reading = self.queries.reading = Reading()
+        with state.recording(trial) as effects, read_phase.on_page(self.app, name):
+            for extension, query in earlier.queries.items():
+                self._askers[extension]([*map(pickle.loads, query.calls)])
+        self.queries.reading = Reading()
+        if (
+            trial.leaves
+            or trial.outputs
+            or trial.chance
+            or effects.created
+            or effects.written.keys() - _OWN_NOTES
+        ):
+            self._start_over("a hook of autodoc keeps data across pages")
+        self._replies = _replies(reading)
+        if self._replies != _replies(earlier) or state.observer.changed(trial.asked):
+            return None
+        self._autodoc.note_docstrings(reading)
+        return replace(earlier, queries=reading.queries, imports=[], imports_in_turn=reading.imports_in_turn)
 
-    def _read_ahead(self, names: list[str]) -> dict[str, Reading]:
-        """Read pages side by side, each as if it came first. Replaying them shows where that was wrong."""
-        state = self.state
-        in_order = state.extensions.opaque_reading or not self.planner.strategy.independent_pages
-        if in_order or forks.processes(self.job, len(names)) < 2:
-            return {}
-        parts = forks.spread(self.job, self._read_some, names)
-        found: dict[str, Reading] = {}
-        for part in parts:
-            found.update(part.readings)
-            state.library |= part.library
-            state.observer.imported.update(part.imported)
-            state.compiled.entries.update(part.compiled)
-        for reading in found.values():
-            for path in reading.outputs:  # Replaying the page brings these back, in their turn.
-                with suppress(FileNotFoundError):
-                    os.unlink(self.job.local(path))
-        return found if all(part.independent for part in parts) else {}
+    def _start_over(self, why: str) -> None:
+        """Asking again has left its traces. A clean build asks again only to check a worker's pages."""
+        planner = self.state.planner
+        start_clean(why) if planner.strategy.reuses_pages else planner.give_up(why)
 
-    def _read_some(self, names: Iterator[str]) -> _ReadApart:
-        state, readings = self.state, {}
-        snapshot = state.extensions.snapshot(library=False)
-        self.recorder.postponing = True
-        for name in names:
+    def _read(self, name: str) -> Reading:
+        state, observer = self.state, self.state.observer
+        reading = self.queries.reading = Reading(key=self._key(name))
+        with state.recording(reading) as effects:
+            live = read_phase.read_page(self.app, name)
+        self.queries.reading = Reading()
+        self._autodoc.note_docstrings(reading)
+        with observer.paused():
+            for noted in self.env.dependencies.get(name, ()):
+                path = os.path.abspath(os.path.join(self.job.docs, noted))
+                if path in observer.imported:
+                    reading.modules.append(self.job.portable(path))
+                elif (
+                    not path.startswith(observer.owners.installed)
+                    and self.job.portable(path) not in reading.outputs
+                ):
+                    question = (CONTENT, self.job.portable(path))
+                    reading.asked.setdefault(question, observer.answer(*question))
+            tree = os.path.join(self.job.doctrees, *f"{name}.doctree".split("/"))
+            data = read_file(tree) or b""
+            os.unlink(tree)
+            reading.doctree = state.store.put_pickle(data)
+            state.tables.find_lent(effects, live)
+            self._lend(name, effects)
+            try:
+                changes = speedups.pickled(effects)
+            except Exception:  # Sphinx itself could not save such an environment.
+                state.planner.give_up("an extension keeps something in the environment that cannot be stored")
+            reading.effects = state.store.put_pickle(changes)
+            state.look_for_commit(reading, data + changes)
+        if not (observer.in_worker and reading.leaves):
             self.job.send(Progress("Reading"))
-            with suppress(Postponed):
-                readings[name] = self.recorder.read(name)
-        independent = self.planner.strategy.independent_pages and not self.recorder.state_left(snapshot)
-        return _ReadApart(
-            readings, independent, state.library, state.observer.imported, state.compiled.entries
-        )
+        return reading
+
+
+def _replies(reading: Reading) -> dict[str, str]:
+    return {extension: query.reply for extension, query in reading.queries.items()}

@@ -1,144 +1,155 @@
-"""What reading and writing share: what has changed since the last build, and the records of both."""
+"""What reading and writing share: recording a piece of work, judging an earlier one, and replaying it."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
-from typing import Any, Callable
+from contextlib import contextmanager
+from typing import Any, Iterator
 
 from ..application.reproducible import scrub_file
 from ..application.start import Application
-from ..describe import describe, digest, is_plain
 from ..protocol import Mode
-from ..tracking.observer import Observer, Seen
+from ..sphinx_api import common_state
+from ..tracking import answers, chance
+from ..tracking.answers import Asked, Question
+from ..tracking.foreign import Foreign
+from ..tracking.library import Library
+from ..tracking.observer import Observer, Postponed
+from ..tracking.places import Places
+from ..tracking.tables import Effects, Tables
+from ..tracking.values import Values
 from .compiled import Compiled
-from .extensions import Extensions
 from .index import Index, Work
-from .outline import logic, outline
+from .library_edits import LibraryEdits
 from .store import Store
 from .strategy import Planner
-from .supported import documents_a_tool
 
-# What work can need, beyond the files and variables that it read.
-ALWAYS = "always"  # it ran a program, or shows the commit
-LISTING = "listing"  # which files the checkout has
-DOCUMENTS = "documents"  # which pages there are
-LIBRARY = "library"  # any of the project's code, and the data that it reads
-LOGIC = "logic"  # the same, docstrings and comments aside
-EARLIER = "earlier"  # any page that was read before it
-FOREIGN = "foreign"  # No change meets this need. It only marks a page that uses an unsupported directive.
+_REASONS = {
+    answers.VARIABLE: "${} changed",
+    answers.PROGRAM: "{} runs a program, or uses the network",
+    answers.CODE: "the code or data of {} changed",
+    answers.PLACE: "an extension's {} changed",
+    answers.COMMON[0]: "an extension changed the settings or scripts",
+    answers.ENTRIES: "files were added to {} or removed",
+}
+SHOWS_COMMIT = (answers.ONE_BUILD, "it shows the commit, or a temporary file")
 
 
-@dataclass
 class BuildState:
-    sphinx: Application
-    observer: Observer
-    store: Store
-    compiled: Compiled
-    extensions: Extensions
-    planner: Planner
-    old: Index  # empty when nothing may be reused
-    new: Index
+    def __init__(
+        self,
+        sphinx: Application,
+        observer: Observer,
+        store: Store,
+        compiled: Compiled,
+        planner: Planner,
+        new: Index,
+    ) -> None:
+        self.sphinx, self.observer, self.store, self.compiled = sphinx, observer, store, compiled
+        self.planner, self.job, self.app = planner, sphinx.job, sphinx.app
+        self.old, self.new = Index(), new  # The old one stays empty when nothing may be reused.
+        self.values = Values(observer.owners, sphinx.conf)
+        self.values.name(*common_state.watched_apart(self.app))
+        self.places = Places(self.values, sphinx.placeholders.without_commit)
+        self.tables = Tables(self.app, observer, self.places)
+        self.library = Library(observer, self.places)
+        self.foreign = Foreign(observer, self.places, self.tables, self.library, self.app)
+        self.edits = LibraryEdits(observer, store, sphinx.placeholders)
+        self.inner: list[Asked] = []  # what the current work asked inside its queries
+        self.lenders: dict[str, Effects] = {}  # the pages that share nodes of their trees
+        self.repeated: dict[str, set[str]] = {}  # the pages that no later build can replay, by the reason
+        # Foreign code may hand the finished files to a program that edits them in place.
+        self._links_files = not self.foreign.hooks_into("build-finished")
 
-    def __post_init__(self) -> None:
-        old, new = self.old, self.new
-        new.conf_values = _conf_values(self.sphinx)
-        self.job = self.sphinx.job
-        self.reasons = {ALWAYS: "it runs a program, or shows the commit"}  # for each need that is unmet
-        self.edited: set[str] = set()  # the library's files that changed
-        self.outlines: set[str] = set()  # those of them that changed outside bodies and docstrings
-        self.library: set[str] = set()  # data files that the project's code has read
-        self._logic_matters = self.planner.strategy.mode is Mode.EDITED_FIRST or any(
-            LOGIC in reading.needs for reading in old.readings.values()
-        )
-        if old.listing != new.listing:
-            self.reasons[LISTING] = "files were added or removed"
-        if old.conf_values != new.conf_values:
-            self.reasons[LIBRARY] = self.reasons[LOGIC] = "a value in conf.py changed"
-        for path, recorded in old.library.items():
-            if self.observer.digest(self.job.local(path)) != recorded:
-                self._compare(path)
+    def begin(self, old: Index) -> None:
+        self.old = old
+        self.edits.compare(old, self.new)
+        self.values.library = self.new.library_version
+        if self.observer.owners.documents_a_tool and self.edits.reason:
+            self.old = Index()
+            self.planner.lower(Mode.CLEAN, f"Sphinx itself uses the library, and {self.edits.reason}")
 
-    def _compare(self, path: str) -> None:
-        source = self.observer.read(self.job.local(path))
-        before = self.store.get(self.old.sources[path]) if path in self.old.sources else None
-        after = None if source is None else self.sphinx.placeholders.without_commit(source)
-        if before == after and before is not None:
-            return
+    def finish(self) -> str:
+        """Returns the reason that has most pages done again in every build, if there is one."""
+        seen, patcher = self.observer.seen, self.foreign.new_patch()
+        if patcher:
+            self.planner.give_up(f"{patcher} patches Sphinx while it builds")
+        for _, path in sorted(seen.spilled & seen.asked.keys()):
+            self.planner.give_up(f"an extension keeps data across pages in {path}")
+        self.edits.finish(self.new)
+        most = len(self.new.readings) / 2
+        return next((why for why, pages in self.repeated.items() if len(pages) > max(most, 3)), "")
 
-        def differs(view: Callable[[bytes], object]) -> bool:
-            try:
-                return before is None or after is None or view(before) != view(after)
-            except (SyntaxError, ValueError):
-                return True
+    @contextmanager
+    def recording(self, work: Work, more_tables: dict[Any, Any] | None = None) -> Iterator[Effects]:
+        """Fill in `work` from what is seen to happen inside."""
+        observer, self.inner = self.observer, []
+        with observer.scope() as seen, observer.paused():
+            with self.library.watching(seen), self.foreign.watching(seen):  # noqa: SIM117
+                with self.tables.recording(more_tables) as effects, _undone(observer), observer.paused(False):
+                    yield effects
+            for (kind, subject), before in [
+                item for each in (seen.asked, *self.inner) for item in each.items()
+            ]:
+                now = observer.answer(kind, subject) if kind in (answers.CODE, answers.PLACE) else before
+                if now != before and (before or now != answers.A_TABLE or more_tables):
+                    who = subject if kind == answers.CODE else seen.owners()
+                    seen.leaves = seen.leaves or f"{who} keeps data across pages"
+            work.asked, work.leaves, work.warnings = seen.asked, seen.leaves, seen.warnings
+            work.spilled, work.chance = seen.spilled, chance.state() if answers.CHANCE in seen.asked else b""
+            for path in sorted(filter(os.path.isfile, seen.written)):
+                data = scrub_file(self.job, path)
+                work.outputs[self.job.portable(path)] = self.store.take(path, data)
+                self.look_for_commit(work, data)
+                if not self.foreign.has_run:  # Sphinx looks before it writes, and writes the same either way.
+                    work.asked.pop((answers.KIND, self.job.portable(path)), None)
 
-        why = f"it runs the project's code, and {self.job.relative_text(path)} changed"
-        self.reasons.setdefault(LIBRARY, why)
-        self.edited.add(path)
-        if LOGIC not in self.reasons and self._logic_matters and differs(logic):
-            self.reasons[LOGIC] = why
-        if differs(outline):
-            self.outlines.add(path)
+    def look_for_commit(self, work: Work, data: bytes) -> None:
+        temporary = (os.fsencode(os.path.basename(path)) in data for path in self.observer.temporary)
+        if self.sphinx.placeholders.mentioned_in(data) or any(temporary):
+            work.asked[SHOWS_COMMIT] = ""
 
-    def outdated(self, work: Work) -> str | None:
-        need = next((self.reasons[need] for need in sorted(work.needs) if need in self.reasons), None)
-        return (
-            self.observer.changed_file(work.files) or self.observer.changed_variable(work.variables) or need
-        )
+    def outdated(self, work: Work, fresh: bool = False) -> str | None:
+        """Why `work` cannot be replayed now. It is `fresh` if a worker has done it in this build."""
+        asked = {each: old for each, old in work.asked.items() if not fresh or each[0] != answers.ONE_BUILD}
+        question = None if work.leaves else self.observer.changed(asked)
+        return self.explain(question) if question else work.leaves or None
 
-    def record(self, work: Work, seen: Seen) -> None:
-        """Fill in `work` from what it was seen to do."""
-        work.files = self.observer.digests(seen.files - seen.written)
-        work.variables = self.observer.variables(seen.variables)
-        work.warnings = seen.warnings
-        work.needs.update([ALWAYS] * seen.outside + [LISTING] * seen.listed)
-        with self.observer.paused():
-            written = [path for path in sorted(seen.written) if os.path.isfile(path)]
-            for path in written:
-                work.outputs[self.job.portable(path)] = self.store.take(path, scrub_file(self.job, path))
+    def explain(self, question: Question) -> str:
+        kind, subject = question
+        if kind == answers.USE[0]:
+            return (
+                f"it uses the library, and {self.edits.reason or 'an earlier page imports or changes that'}"
+            )
+        pattern = "{}" if kind == answers.ONE_BUILD else _REASONS.get(kind, "{} changed")
+        return pattern.format(self.job.relative_text(subject) or "ENV")
 
     def restore(self, work: Work) -> None:
         with self.observer.paused():
+            if work.chance:
+                chance.restore(work.chance)
             for path, name in work.outputs.items():
-                # Unsupported code may hand the finished files to a program that edits them in place.
-                self.store.restore(name, self.job.local(path), share=not self.extensions.sees_finished_files)
-                self.observer.forget(self.job.local(path))
+                self.store.restore(name, self.job.local(path), share=self._links_files)
+                self.observer.answers.contents.pop(self.job.local(path), None)
 
-    def account(self, work: Work) -> None:
-        """Count `work` as part of this build, whether it was done now or earlier."""
+    def account(self, name: str, work: Work) -> None:
+        """Count `work` on the page `name` as part of this build, whether it was done now or earlier."""
         seen = self.observer.seen
-        seen.files.update(map(self.job.local, work.files))
-        seen.variables.update(work.variables)
+        seen.asked.update(work.asked)
+        seen.spilled |= work.spilled
         seen.warnings += work.warnings
-        seen.outside |= ALWAYS in work.needs
+        never = (self.explain(each) for each in work.asked if each[0] in (answers.PROGRAM, answers.ONE_BUILD))
+        why = work.leaves or next(never, "")
+        if why:
+            self.repeated.setdefault(why, set()).add(name)
 
 
-def setup_of(sphinx: Application, observer: Observer, extensions: Extensions) -> dict[str, str]:
-    """Digests of the settings and extensions, each under the reason to give if it differs."""
-    job = sphinx.job
-    code = {os.path.join(job.conf, "conf.py"), os.path.join(job.conf, "docutils.conf"), *extensions.files()}
-    library = () if documents_a_tool(job) else job.library
-    code.update(path for path in observer.imported if not path.startswith(library))
-    code.update(os.path.join(job.root, name) for name in job.listing if name.endswith(".po"))
-    setup = {
-        f"{job.relative_text(path)} changed": digest(
-            sphinx.placeholders.without_commit(observer.read(path) or b"")
-        )
-        for path in sorted(code)
-        if observer.tracks(path)
-    }
-    values: dict[str, Any] = {option.name: option.value for option in sphinx.app.config}
-    values.update(builder=job.builder, tags=set(sphinx.app.tags), docs=job.docs)
-    setup.update(
-        {f"`{name}` changed": digest(job.portable(describe(value))) for name, value in values.items()}
-    )
-    setup["a value that conf.py uses changed"] = digest(job.portable(repr(extensions.data)))
-    return setup
-
-
-def _conf_values(sphinx: Application) -> str:
-    """A digest of the values that opaque code in conf.py may read."""
-    values = {
-        name: value for name, value in sphinx.conf.items() if is_plain(value) and not name.startswith("__")
-    }
-    return digest(sphinx.job.portable(describe(sphinx.placeholders.hide([values, sphinx.job.version]))))
+@contextmanager
+def _undone(observer: Observer) -> Iterator[None]:
+    """A worker that breaks off must leave no files for the work to find in its turn."""
+    try:
+        yield
+    except (Postponed, Exception):
+        for path in filter(os.path.isfile, observer.seen.written if observer.in_worker else ()):
+            os.unlink(path)
+        raise

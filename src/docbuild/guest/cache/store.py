@@ -13,10 +13,11 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
-from ..describe import digest
+from ..digests import digest
 from ..job import Job
+from ..sphinx_api.speedups import pickled
 from .index import Index
-from .strategy import DAMAGED, StartOver, cache_is_damaged
+from .strategy import DAMAGED, StartOver, start_clean
 
 _ready: dict[str, tuple[bytes, Any]] = {}  # objects that `load_ahead` unpickled before this process forked
 
@@ -58,13 +59,16 @@ class Store:
             _write(os.path.join(self.folder, name), data)
         return name
 
+    def holds(self, name: str, data: bytes) -> bool:
+        return name == _name(data)
+
     def get(self, name: str) -> bytes:
         with suppress(OSError), open(os.path.join(self.folder, name), "rb") as file:
             data = file.read()
             if name.endswith(_checksum(data)):
                 self._intact.add(name)
                 return data
-        return cache_is_damaged()
+        return start_clean(DAMAGED)
 
     def take(self, path: str, data: bytes) -> str:
         """Keep the file at `path`, which holds `data`, by linking to it."""
@@ -76,7 +80,7 @@ class Store:
 
     def restore(self, name: str, path: str, share: bool = True) -> None:
         if not self._has(name):
-            cache_is_damaged()
+            start_clean(DAMAGED)
         _link(os.path.join(self.folder, name), path, share)
 
     def _has(self, name: str) -> bool:
@@ -165,10 +169,7 @@ def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:
         def persistent_load(self, moved: Any) -> Any:
             return moved.decode("utf-8", "surrogatepass")
 
-    marked = io.BytesIO()
-    Marker(marked, pickle.HIGHEST_PROTOCOL).dump(pickle.loads(data))
-    marked.seek(0)
-    return pickle.dumps(Mover(marked).load(), pickle.HIGHEST_PROTOCOL)
+    return pickled(Mover(io.BytesIO(pickled(pickle.loads(data), Marker))).load())
 
 
 def _write(path: str, data: bytes) -> None:

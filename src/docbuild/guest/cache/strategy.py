@@ -7,13 +7,16 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from ..describe import difference
+from ..digests import difference
 from ..job import Job
 from ..protocol import Mode, Notice, Strategy
 from ..sphinx_api import versions
+from ..tracking import owners
 from .index import Index
 
 DAMAGED = "the cache was damaged"
+AFTER_SKETCH = Strategy(Mode.INCREMENTAL, "the other pages are still to be checked")
+_WORTH_A_SKETCH = 30  # pages with autodoc; fewer are checked in no time
 
 
 class StartOver(BaseException):
@@ -27,13 +30,12 @@ class StartOver(BaseException):
         self.strategy = strategy
 
 
-def cache_is_damaged() -> NoReturn:
-    raise StartOver(Strategy(Mode.CLEAN, DAMAGED))
+def start_clean(reason: str) -> NoReturn:
+    raise StartOver(Strategy(Mode.CLEAN, reason))
 
 
-def edit_needs_usual_order(reason: str) -> NoReturn:
-    """Showing the edited pages first took something for unchanged that was not."""
-    raise StartOver(Strategy(Mode.INCREMENTAL, reason))
+def end_sketch() -> NoReturn:
+    raise StartOver(AFTER_SKETCH)
 
 
 class Planner:
@@ -41,7 +43,11 @@ class Planner:
 
     def __init__(self, allowed: Strategy) -> None:
         self.strategy = allowed
-        self.assumed_independent = False  # a page was replayed, skipped or written in another process
+
+    @property
+    def why_none(self) -> str:
+        """Why a page has no record to be replayed from."""
+        return "it is new" if self.strategy.reuses_pages else self.strategy.reason
 
     def consider_sphinx(self, job: Job) -> None:
         if versions.is_too_new():
@@ -56,33 +62,33 @@ class Planner:
             )
             raise StartOver(Strategy(Mode.PLAIN, f"the page cache is not tested on Sphinx {found}"))
         if versions.is_too_old_for_pages():
-            self._lower(Mode.WHOLE_SITE, "pages are cached from Sphinx 7 on")
+            return self.lower(Mode.WHOLE_SITE, "pages are cached from Sphinx 7 on")
+        needed = [each for module, each in owners.SPHINX_NEEDS.items() if module not in job.modules]
+        for package in filter(None, map(owners.untested, () if versions.tries_untested() else needed)):
+            self.lower(Mode.WHOLE_SITE, f"the page cache is not tested with {package}")
+        return None
+
+    def consider_sketch(self, last: Index | None) -> None:
+        """A sketch starts Sphinx once more, which must cost less than the checks that it spares."""
+        with_autodoc = sum(bool(reading.queries) for reading in last.readings.values()) if last else 0
+        if not (last and last.starts_quickly and with_autodoc >= _WORTH_A_SKETCH):
+            self.lower(Mode.INCREMENTAL, "")
 
     def consider_last_build(self, last: Index | None, why_none: str, setup: dict[str, str]) -> None:
         """`setup` holds this build's settings and extensions, as `Index.setup` does."""
+        if self.strategy.mode is Mode.SKETCH and (last is None or last.setup != setup):
+            end_sketch()
         if last is None:
-            self._lower(Mode.CLEAN, why_none)
+            self.lower(Mode.CLEAN, why_none)
         elif last.setup != setup:
-            self._lower(Mode.CLEAN, difference(last.setup, setup))
-        elif not last.strategy.independent_pages:
-            self._lower(last.strategy.mode, last.strategy.reason)
+            self.lower(Mode.CLEAN, difference(last.setup, setup))
+        elif last.strategy.mode is Mode.WHOLE_SITE:
+            self.lower(Mode.WHOLE_SITE, last.strategy.reason)
 
-    def consider_extensions(self, shared_state: str) -> None:
-        """`shared_state` names code that is expected to tie the pages together, if there is any."""
-        if shared_state:
-            self._lower(Mode.WHOLE_SITE, shared_state)
+    def give_up(self, reason: str) -> NoReturn:
+        """Pages were seen to share state in a way that cannot be followed. Later builds remember that."""
+        raise StartOver(Strategy(Mode.WHOLE_SITE, reason))
 
-    def keep_usual_order(self) -> None:
-        """The edit reaches too far to show its pages before the others are checked."""
-        self._lower(Mode.INCREMENTAL, "")
-
-    def pages_share_state(self, reason: str) -> None:
-        """A page was seen to leave something for another that cannot be replayed."""
-        too_late = self.assumed_independent or self.strategy.mode is Mode.EDITED_FIRST
-        if too_late and self.strategy.independent_pages:
-            raise StartOver(Strategy(Mode.SERIAL, reason))
-        self._lower(Mode.SERIAL, reason)
-
-    def _lower(self, mode: Mode, reason: str) -> None:
+    def lower(self, mode: Mode, reason: str) -> None:
         if mode > self.strategy.mode:
             self.strategy = Strategy(mode, reason)

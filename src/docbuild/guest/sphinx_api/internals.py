@@ -73,6 +73,18 @@ EXIT_HANDLERS = Internal(
 VARIABLE_LOOKUP = Internal(
     "os:_Environ.__getitem__", "Patched to note which variables are read; no audit event says so.", _ALWAYS
 )
+VARIABLE_LISTING = Internal("os:_Environ.__iter__", "Patched to note who reads all of them.", _ALWAYS)
+PATH_QUESTIONS = [
+    Internal(f"os:{name}", "Patched to note who asks about a file; no audit event says so.", _ALWAYS)
+    for name in ("stat", "lstat", "access", "readlink")
+]
+PATH_ACCESSOR = Internal(
+    "pathlib:_NormalAccessor", "Until Python 3.10, it has its own copies of those.", (0, 0), (0, 0)
+)
+JSON_FALLBACK = Internal("json:JSONEncoder.default", "Patched to encode a watched table like the real one.")
+FUNCTION_CODE = Internal(
+    "types:FunctionType.__code__", "Replaced in foreign functions, to note when they run."
+)
 MODULE_CODE = Internal(
     "importlib.machinery:SourceFileLoader.get_code",
     "Patched to note the project's modules, and to find their bytecode by content. Python goes by size "
@@ -98,9 +110,21 @@ MOCK_MARK = Internal(
     "sphinx.ext.autodoc.mock:_MockObject.__sphinx_mock__",
     "Read to keep from following a mock's endless members.",
 )
-PAGE_NAMES = Internal(
-    "sphinx.project:Project.docnames",
-    "Set back for a moment, so that stubs that were put off are made from the same pages as in their turn.",
+MOCKED_NAMES = Internal(
+    "sphinx.ext.autodoc.mock:MockFinder.modnames", "Read to replay an import with the same mocks.", (3, 0)
+)
+ADD_ANNOTATIONS = [
+    Internal(f"sphinx.ext.autodoc{place}", "Patched to replay what it adds to the library's classes.", since)
+    for place, since in (
+        (":AttributeDocumenter.update_annotations", (7, 0)),
+        (":DataDocumenter.update_annotations", (7, 0)),
+        ("._dynamic._type_comments:_update_module_annotations_from_type_comments", (9, 0)),
+    )
+]
+ANNOTATED = Internal(
+    "sphinx.ext.autodoc._dynamic._type_comments:_objects_with_type_comment_annotations",
+    "Emptied when those are taken back, so that it adds them again.",
+    (9, 0),
 )
 PENDING_WARNINGS = Internal(
     "sphinx.util.logging:pending_warnings",
@@ -114,29 +138,28 @@ ONCE_FILTER = Internal(
 )
 LISTENERS = Internal(
     "sphinx.events:EventManager.listeners",
-    "Read to learn which code hooks into which event, and edited to put off autosummary's stubs.",
+    "Read to learn which code hooks into which event, and edited to wrap some of Sphinx's own.",
 )
 
 # Reading pages
 
 READ_PAGES = Internal("sphinx.builders:Builder._read_serial", "Replaced by the loop that replays pages.")
-NEW_DIRECTIVE = Internal(
-    "docutils.parsers.rst:Directive.__init__", "Patched to note which directives a page runs."
+ROLES = Internal("docutils.parsers.rst.roles:_roles", "Watched, since `.. role::` outlives its page.")
+DIRECTIVES = Internal(
+    "docutils.parsers.rst.directives:_directives", "Watched likewise, and read to find code."
 )
-ROLES = Internal(
-    "docutils.parsers.rst.roles:_roles",
-    "Watched, since `.. role::` outlives its page. Its entries are wrapped to note which roles a page runs.",
-)
-FOUND_DOCS = Internal(
-    "sphinx.environment:BuildEnvironment.found_docs", "Patched to note who asks for the list of pages."
-)
+AUTODOC_STEPS = [
+    Internal(f"sphinx.ext.{place}", "Patched to record the text that it generates, and to ask again.", since)
+    for module, since in (("autodoc.directive", (7, 0)), ("autodoc._directive", (9, 0)))
+    for place in (f"{module}:AutodocDirective.run", f"{module}:parse_generated_content")
+] + [Internal(f"sphinx.ext.autosummary:Autosummary.{name}", "Likewise.") for name in ("run", "get_table")]
 ADD_IMAGE = Internal(
     "sphinx.util:FilenameUniqDict.add_file", "Patched to replay a page's images, whose names depend on order."
 )
 ADD_DOWNLOAD = Internal("sphinx.util:DownloadFiles.add_file", "Patched to replay a page's downloads.")
 TREES_TO_WRITE = Internal(
     "sphinx.environment:BuildEnvironment._write_doc_doctree_cache",
-    "Emptied, so that every page is written from the stored tree, and memory stays flat.",
+    "Emptied so that memory stays flat, but for the trees whose nodes an extension holds.",
     (7, 2),
 )
 
@@ -146,6 +169,20 @@ WRITE_PAGES = Internal("sphinx.builders:Builder._write_serial", "Replaced by the
 WRITE_INDEX = Internal(
     "sphinx.builders.html:StandaloneHTMLBuilder.write_genindex",
     "Replaced, so that the general index is cached like a page.",
+)
+HANDLE_PAGE = Internal(
+    "sphinx.builders.html:StandaloneHTMLBuilder.handle_page",
+    "Patched to keep a page's body, so that foreign hooks can run again without it being made again.",
+)
+RENDER_TEMPLATE = Internal(
+    "sphinx.jinja2glue:BuiltinTemplateLoader.render", "Patched to stop where those hooks change nothing."
+)
+LOAD_TEMPLATE = Internal("jinja2:Environment._load_template", "Patched to count templates for all pages.")
+DRAW_GRAPH = Internal("sphinx.ext.graphviz:render_dot", "Patched to learn which files the program writes.")
+DRAW_FORMULA = Internal("sphinx.ext.imgmath:render_math", "Likewise.")
+SHARED_SIDEBARS = Internal(
+    "pydata_sphinx_theme.toctree:_sidebar_cache",
+    "Replaced, so that a page counts the lookups of one it shares.",
 )
 GET_TREE = Internal(
     "sphinx.environment:BuildEnvironment.get_doctree",

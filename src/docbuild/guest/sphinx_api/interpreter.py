@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import os
-import sys
+import re
 from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FrameType, ModuleType
-from typing import Any, Callable, Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import Any, Callable, Iterable, Iterator
 
 from . import internals
 
@@ -41,16 +43,150 @@ def undate_archives() -> None:
     internals.ZIP_MEMBER.set(undated)
 
 
-def on_variable_read(note: Callable[[str, FrameType], None]) -> None:
-    """Call `note` with each name that is looked up in `os.environ`, and the frame that does so."""
-    usual = internals.VARIABLE_LOOKUP.get()
+def on_variable_read(note: Callable[[str], None]) -> None:
+    """Call `note` with each name that is looked up in `os.environ`, and with "" when all are listed."""
+    lookup, listing = internals.VARIABLE_LOOKUP.get(), internals.VARIABLE_LISTING.get()
 
-    def noting(table: Any, name: str) -> Any:
-        if table is os.environ and isinstance(name, str):
-            note(name, sys._getframe(1))
-        return usual(table, name)
+    def looking_up(table: Any, name: str) -> Any:
+        if table is os.environ and name and isinstance(name, str):
+            note(name)
+        return lookup(table, name)
 
-    internals.VARIABLE_LOOKUP.set(noting)
+    def listing_all(table: Any) -> Any:
+        note("")
+        return listing(table)
+
+    internals.VARIABLE_LOOKUP.set(looking_up)
+    internals.VARIABLE_LISTING.set(listing_all)
+
+
+def on_path_asked(note: Callable[[str, Any], None]) -> None:
+    """Call `note(function, path)` before each function of `os` that tells about a file without opening it."""
+
+    def watch(internal: internals.Internal) -> None:
+        usual = internal.get()
+
+        @functools.wraps(usual)
+        def asking(path: Any, *args: Any, **kwargs: Any) -> Any:
+            if kwargs.get("dir_fd") is None:
+                note(usual.__name__, path)
+            return usual(path, *args, **kwargs)
+
+        for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            able.update([asking] * (usual in able))
+        internal.set(asking)
+        accessor = internals.PATH_ACCESSOR.get(default=None)
+        if hasattr(accessor, internal.name):
+            internal.set(staticmethod(asking), accessor)
+
+    for internal in internals.PATH_QUESTIONS:
+        watch(internal)
+
+
+def on_call(function: Any, note: Callable[[], None]) -> None:
+    """Call `note` before each call of `function`, wherever it is kept. Its signature and source stay."""
+    code = function.__code__
+    if own_code(function) is not code or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        return
+    usual = FunctionType(code, function.__globals__, None, None, function.__closure__)
+
+    def calling(*args: Any, **kwargs: Any) -> Any:
+        note()
+        return usual(*args, **kwargs)
+
+    stand_in = _forwarder(str(inspect.signature(usual)), code.co_freevars)
+    constants = tuple(calling if each == "callee" else each for each in stand_in.co_consts)
+    place = {name: getattr(code, name) for name in ("co_name", "co_filename", "co_firstlineno")}
+    internals.FUNCTION_CODE.set(stand_in.replace(co_consts=constants, **place), function)
+    _own_code[id(function.__code__)] = function.__code__, code
+
+
+_own_code: dict[int, tuple[CodeType, CodeType]] = {}
+
+
+def own_code(function: Any) -> CodeType:
+    """The function's code as it was before `on_call`."""
+    return _own_code.get(id(function.__code__), (None, function.__code__))[1]
+
+
+@functools.lru_cache(None)
+def _forwarder(signature: str, closure: tuple[str, ...]) -> Any:
+    """Code with this signature and closure that hands its arguments on to a constant."""
+    before, star, after = re.split(r"(\*\w*|$)", re.sub(r"[()/]|\*\*\w+", "", signature), maxsplit=1)
+    names = [*re.findall(r"\w+", before), star.rstrip("*"), *re.findall(r"\*\*\w+", signature)]
+    arguments = [*filter(None, names), *(f"{name}={name}" for name in re.findall(r"\w+", after))]
+    cells = ", ".join(closure)
+    call = f"'callee'.__call__({', '.join(arguments)})"
+    scope: dict[str, Any] = {}
+    exec(
+        f"def outer({cells}):\n def inner{signature}:\n  if 0: ({cells})\n  return {call}\n return inner",
+        scope,
+    )
+    return scope["outer"](*closure).__code__
+
+
+def let_json_unwrap(kind: type, unwrap: Callable[[Any], Any]) -> None:
+    usual = internals.JSON_FALLBACK.get()
+    internals.JSON_FALLBACK.set(
+        lambda encoder, value: unwrap(value) if type(value) is kind else usual(encoder, value)
+    )
+
+
+def is_python_class(kind: type) -> bool:
+    """Whether a `class` statement could have made it, so that it holds no state out of sight."""
+    is_heap, is_frozen = kind.__flags__ & 1 << 9, kind.__flags__ & 1 << 8
+    return bool(is_heap and not is_frozen) and not isinstance(vars(kind).get("__new__"), BuiltinFunctionType)
+
+
+class ModuleWatch:
+    """Calls `note(module, name)` before an attribute of a watched module is read or set."""
+
+    def __init__(self, note: Callable[[Any, str], None]) -> None:
+        self._note = note
+        self._watching: dict[type, type] = {}
+        self._usual: dict[type, type] = {}
+
+    def start(self, modules: Iterable[Any]) -> None:
+        for module in modules:
+            kind = type(module)
+            if kind not in self._watching and kind not in self._usual:
+                self._watching[kind] = watching = type(kind.__name__, (kind,), _noting(kind, self._note))
+                self._usual[watching] = kind
+            if kind in self._watching:
+                object.__setattr__(module, "__class__", self._watching[kind])
+
+    def stop(self, modules: Iterable[Any]) -> None:
+        for module in modules:
+            if type(module) in self._usual:
+                object.__setattr__(module, "__class__", self._usual[type(module)])
+
+
+def on_attributes(kind: type, note: Callable[[Any, str], None], note_set: Callable[[Any, str], None]) -> Any:
+    """Call these with an instance and a name before an attribute is used. Returns what ends that."""
+    methods = _noting(kind, note, note_set)
+    usual = {name: vars(kind).get(name) for name in ("__getattribute__", "__setattr__", "__delattr__")}
+    for name in usual:
+        setattr(kind, name, methods[name])
+
+    def stop() -> None:
+        for name, method in usual.items():
+            setattr(kind, name, method) if method else delattr(kind, name)
+
+    return stop
+
+
+def _noting(kind: Any, note: Any, note_set: Any = None) -> dict[str, Any]:
+    def noted(method: str, hear: Any) -> Any:
+        usual = getattr(kind, method)
+
+        def noting(owner: Any, name: str, *value: Any) -> Any:
+            hear(owner, name)
+            return usual(owner, name, *value)
+
+        return noting
+
+    changes = {method: noted(method, note_set or note) for method in ("__setattr__", "__delattr__")}
+    return {"__getattribute__": noted("__getattribute__", note), "__slots__": (), **changes}
 
 
 def load_modules_with(load: Callable[[str, SourceFileLoader], CodeType | None]) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator
 
 from . import internals, startup
 
@@ -11,71 +12,56 @@ def replace_loop(app: Any, read_all: Callable[[list[str]], None]) -> None:
     internals.READ_PAGES.set(read_all, app.builder)
 
 
-def read_page(app: Any, name: str) -> None:
-    """One turn of Sphinx's own loop. It leaves the page's tree in a file."""
+def purge(app: Any, name: str) -> None:
+    """Sphinx's own handlers and domains take time in proportion to the site, and start with three labels."""
     env = app.env
-    env.ref_context.clear()
+    for handler in startup.handlers(app, "env-purge-doc"):
+        if not str(getattr(handler, "__module__", "")).startswith("sphinx."):
+            handler(app, env, name)
+    for domain in map(env.get_domain, env.domaindata):
+        if name in ("genindex", "search", "py-modindex") or not domain.clear_doc.__module__.startswith(
+            "sphinx."
+        ):
+            domain.clear_doc(name)
+
+
+def read_page(app: Any, name: str) -> Any:
+    """The rest of one turn of Sphinx's own loop. It leaves a copy of the page's tree in a file.
+
+    Returns the tree itself, if this Sphinx would keep that for writing.
+    """
+    env = app.env
     # A hook may render the page with Jinja, which opens an included file only once.
     getattr(getattr(app.builder.templates, "environment", None), "cache", {}).clear()
     try:
-        # Sphinx's own handlers have nothing to purge, and take time in proportion to the site.
-        for purge in startup.handlers(app).get("env-purge-doc", ()):
-            if not purge.__module__.startswith("sphinx."):
-                purge(app, env, name)
         app.builder.read_doc(name)
         env.all_docs[name] = 1  # in place of the time of reading
+        return internals.TREES_TO_WRITE.get(env, default={}).pop(name, None)
+    except BaseException:
+        _leave_page(env)
+        raise
+
+
+def keep_for_writing(env: Any, name: str, tree: Any) -> None:
+    internals.TREES_TO_WRITE.get(env)[name] = tree
+
+
+@contextmanager
+def on_page(app: Any, name: str) -> Iterator[None]:
+    """Make `name` the current page, as if it were being read."""
+    from sphinx.util import docutils, rst
+
+    app.env.prepare_settings(name)
+    try:
+        with docutils.sphinx_domains(app.env), rst.default_role(name, app.config.default_role):
+            yield
     finally:
-        internals.TREES_TO_WRITE.get(env, default={}).clear()
+        _leave_page(app.env)
 
 
-def around_directives(run: Callable[[Any, Callable[[], Any]], Any]) -> None:
-    """Have `run(directive, usual_run)` run each directive."""
-    construct = internals.NEW_DIRECTIVE.get()
-
-    def constructing(directive: Any, *args: Any, **kwargs: Any) -> None:
-        construct(directive, *args, **kwargs)
-        usual = directive.run
-        directive.run = lambda: run(directive, usual)
-
-    internals.NEW_DIRECTIVE.set(constructing)
-
-
-def docutils_roles() -> dict[str, Any]:
-    """The roles that belong to no domain, by name."""
-    roles: dict[str, Any] = internals.ROLES.get()
-    return roles
-
-
-def on_role_used(env: Any, is_watched: Callable[[str, Any], bool], used: Callable[[], None]) -> None:
-    """Call `used` before any role that `is_watched(name, role)` picks."""
-    for table in [docutils_roles(), *(env.get_domain(name).roles for name in env.domaindata)]:
-        for name, role in table.items():
-            if is_watched(name, role):
-                table[name] = _WatchedRole(role, used)
-
-
-class _WatchedRole:
-    def __init__(self, role: Any, used: Callable[[], None]) -> None:
-        self._role = role
-        self._used = used
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        self._used()
-        return self._role(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._role, name)
-
-
-def on_pages_listed(env: Any, note: Callable[[], None]) -> None:
-    """Call `note` whenever the set of all pages is asked for, in reading or in writing."""
-    usual = internals.FOUND_DOCS.get(type(env)).fget
-
-    def found_docs(env: Any) -> Any:
-        note()
-        return usual(env)
-
-    internals.FOUND_DOCS.set(property(found_docs), type(env))
+def _leave_page(env: Any) -> None:
+    env.temp_data.clear()
+    env.ref_context.clear()
 
 
 def on_files_added(env: Any, image: Callable[[str], None], download: Callable[[str], None]) -> None:

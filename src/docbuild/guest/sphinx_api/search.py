@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, List, Tuple
+from contextlib import contextmanager
+from typing import Any, Iterator, List, Tuple
 
 from .internals import SEARCH_BY_PAGE, SEARCH_BY_WORD
 
@@ -12,6 +13,14 @@ Share = Tuple[List[Any], List[List[str]]]  # the page's titles and such; the wor
 def clear(indexer: Any) -> None:
     for table in (*SEARCH_BY_PAGE, *SEARCH_BY_WORD) if indexer else ():
         table.set({}, indexer)
+
+
+@contextmanager
+def set_aside(indexer: Any) -> Iterator[None]:
+    tables = [(table, table.get(indexer)) for table in (*SEARCH_BY_PAGE, *SEARCH_BY_WORD) if indexer]
+    yield
+    for table, entries in tables:
+        table.set(entries, indexer)
 
 
 def share_of(indexer: Any, page: str) -> Share | None:

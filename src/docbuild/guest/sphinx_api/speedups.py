@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
+import io
 import pickle
 import sys
-from types import CodeType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, SimpleNamespace
 from typing import Any, Callable
 
 from . import internals
@@ -18,7 +20,14 @@ def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], C
     def compiling(
         env: Any, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any
     ) -> Any:
-        if not isinstance(source, str) or any(args) or any(kwargs.values()):
+        # Jinja applies a filter or a test to a constant while it compiles.
+        own = (key for key, each in {**env.filters, **env.tests}.items() if not _is_standard(each))
+        if (
+            not isinstance(source, str)
+            or any(args)
+            or any(kwargs.values())
+            or any(key in source for key in own)
+        ):
             return usual(env, source, name, filename, *args, **kwargs)
         syntax = [(key, value) for key, value in vars(env).items() if isinstance(value, (str, bool))]
         escapes = env.autoescape(name) if callable(env.autoescape) else None
@@ -27,6 +36,12 @@ def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], C
         return keep(facts, str(filename or "<template>"), lambda: usual(env, source, name, filename))
 
     internals.COMPILE_TEMPLATE.set(compiling)
+
+
+def _is_standard(function: Any) -> bool:
+    if not hasattr(function, "__globals__"):
+        return isinstance(function, BuiltinFunctionType)
+    return str(function.__globals__.get("__name__")).startswith(("jinja2.", "sphinx.", "markupsafe"))
 
 
 def keep_module_analyses(keep: Callable[[str, str, Callable[[], dict[str, Any]]], dict[str, Any]]) -> None:
@@ -101,8 +116,27 @@ def write_stubs_quickly() -> None:
 
 
 def leave_environment_unsaved(app: Any) -> None:
-    def dump(value: object, *args: Any) -> None:
-        if value is not app.env:
-            pickle.dump(value, *args)
+    """Nor is it saved with a tree whose nodes lead to it, as those from a nested parse can."""
 
+    def dump(value: object, file: Any, *args: Any) -> None:
+        if value is not app.env:
+            file.write(pickled(value))
+
+    _environments.append(app.env)
     internals.SAVE_ENVIRONMENT.set(SimpleNamespace(**{**vars(pickle), "dump": dump}))
+
+
+def pickled(value: object, kind: type[pickle.Pickler] = pickle.Pickler) -> bytes:
+    """With a reference in place of the environment, which loading gives back as the current one."""
+    data = io.BytesIO()
+    pickler = kind(data, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {**copyreg.dispatch_table, type(_environment()): lambda _: (_environment, ())}
+    pickler.dump(value)
+    return data.getvalue()
+
+
+_environments: list[Any] = []
+
+
+def _environment() -> Any:
+    return _environments[-1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import logging
+import sys
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Dict, Iterator
 
@@ -64,10 +65,8 @@ def _loaders(app: Any) -> Any:
     return internals.TEMPLATE_LOADERS.get(getattr(app.builder, "templates", None) or object(), default=[])
 
 
-def handlers(app: Any) -> dict[str, list[Any]]:
-    """The functions that are connected to each event."""
-    listeners = internals.LISTENERS.get(app.events)
-    return {event: [each.handler for each in connected] for event, connected in listeners.items()}
+def handlers(app: Any, event: str) -> list[Any]:
+    return [each.handler for each in internals.LISTENERS.get(app.events).get(event, ())]
 
 
 def wrap_handlers(app: Any, event: str, module: str, wrap: Callable[[Any], Any]) -> None:
@@ -85,6 +84,10 @@ def mocked(modules: list[str]) -> ContextManager[None]:
     return mock
 
 
+def current_mocks() -> list[str]:
+    return [name for finder in sys.meta_path for name in internals.MOCKED_NAMES.get(finder, default=())]
+
+
 def is_mock(value: Any) -> bool:
     try:
         return internals.MOCK_MARK.get(value, default=False) is True
@@ -94,21 +97,6 @@ def is_mock(value: Any) -> bool:
 
 def folder_class(app: Any) -> type:
     return type(internals.SOURCE_FOLDER.get(app))
-
-
-def page_names(app: Any) -> set[str]:
-    return set(internals.PAGE_NAMES.get(app.env.project))
-
-
-@contextmanager
-def only_pages(app: Any, names: set[str]) -> Iterator[None]:
-    """Have Sphinx take `names` for all the pages there are."""
-    usual = internals.PAGE_NAMES.get(app.env.project)
-    internals.PAGE_NAMES.set(names, app.env.project)
-    try:
-        yield
-    finally:
-        internals.PAGE_NAMES.set(usual, app.env.project)
 
 
 def find_all(tree: Any, kind: type) -> list[Any]:

@@ -20,5 +20,9 @@ def is_too_old_for_pages() -> bool:
 
 
 def is_too_new() -> bool:
+    return current() > WITH_PAGE_CACHE[-1] and not tries_untested()
+
+
+def tries_untested() -> bool:
     """The variable is for trying a pre-release."""
-    return current() > WITH_PAGE_CACHE[-1] and not os.environ.get("DOCBUILD_UNTESTED_SPHINX")
+    return bool(os.environ.get("DOCBUILD_UNTESTED_SPHINX"))

@@ -1,185 +1,246 @@
-"""Notes what a piece of work reads and writes: files, variables, other programs, and warnings."""
+"""Notes what a piece of work asks of the world around it, and which files it writes."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import sys
+import threading
 import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FrameType
-from typing import Any, Callable, Iterable, Iterator
+from types import CodeType
+from typing import Any, Callable, Iterator
 
-from ..describe import digest
 from ..job import Job, read_file
-from ..sphinx_api import interpreter
+from ..sphinx_api import interpreter, startup
+from . import answers as kinds
+from .answers import Answers, Asked, Loaded, Question
+from .owners import LIBRARY, TRUSTED, Owners
 
-_OUTSIDE = frozenset(["subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "socket.connect"])
-_EVENTS = _OUTSIDE | {"open", "os.listdir", "os.scandir", "os.rename"}
-_ONLY_PASSING_ON = ("os", "collections.abc", "_collections_abc", "sphinx.util.i18n")
+_PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
+_TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
+_FOLDERS = {"os.listdir", "os.scandir"}
+_MOVES, _REMOVALS = {"os.rename", "os.link", "os.symlink"}, {"os.remove", "shutil.rmtree"}
+_EVENTS = frozenset({"open"} | _PROGRAMS | _TEMPORARY | _FOLDERS | _MOVES | _REMOVALS)
+_SPHINX = (TRUSTED, "")
+_RAW_STAT = {"stat", "lstat", "getmtime", "getctime", "getatime"}
+
+
+class Postponed(BaseException):
+    """A worker has met work that only the main process may do, in its turn."""
 
 
 @dataclass
 class Seen:
     """What one piece of work did."""
 
-    files: set[str] = field(default_factory=set)  # that it read
+    asked: Asked = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
-    variables: set[str] = field(default_factory=set)
+    spilled: set[Question] = field(default_factory=set)  # files that it wrote outside the build's folders
+    private: tuple[str, ...] = ()  # its own temporary files and folders
     warnings: list[str] = field(default_factory=list)
-    listed: bool = False  # looked at which files there are
-    outside: bool = False  # ran a program or used the network
+    leaves: str = ""  # what it leaves for later work that cannot be replayed
+    documents: bool = False  # it is autodoc's, so the files that it reads count as the library's
+    known_program: bool = False  # an adapter answers for the programs that it starts
 
-    def add(self, other: Seen) -> None:
-        self.files |= other.files
-        self.written |= other.written
-        self.variables |= other.variables
-        self.warnings += other.warnings
-        self.listed |= other.listed
-        self.outside |= other.outside
+    def owners(self) -> str:
+        """Names the foreign code that ran."""
+        return " or ".join(name for kind, name in self.asked if kind == kinds.CODE) or "Sphinx"
+
+
+class _Thread(threading.local):
+    paused = False
 
 
 class Observer:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.owners = Owners(job)
+        self.answers = Answers(job)
         self.seen = Seen()
+        self.library: Asked = {}  # what was asked while the library, or a package, was imported or run
         self.imported: dict[str, bytes] = {}  # the source of each module of the project
-        self.notes_sources = False  # whether reading a module's file now counts, as for `literalinclude`
-        self._start_variables = dict(os.environ)
-        self._digests: dict[str, str | None] = {}
-        self._paused = False
-        # Installed packages are identified by their versions. Any other file is tracked by its content.
-        installed = tuple(path + os.sep for path in (sys.prefix, sys.base_prefix, *job.spare))
-        editable = [
-            path for path in sys.path if os.path.isabs(path) and not (path + os.sep).startswith(installed)
-        ]
-        editable = [path for path in editable if "site-packages" not in path and "dist-packages" not in path]
-        self._tracked = tuple(path + os.sep for path in (job.root, job.scratch, *editable))
-        self._installed = tuple(path for path in installed if path.startswith(self._tracked))
+        self.loaded: list[Loaded] = []
+        self.temporary: list[str] = []
+        self.in_worker = False
+        self.on_import: Callable[[], None] = lambda: None
+        self.on_trees: Callable[[], None] = lambda: None
+        self._thread = _Thread()
+        home = os.path.expanduser("~")
+        caches = (os.environ.get("XDG_CACHE_HOME") or f"{home}/.cache", f"{home}/Library/Caches")
+        self._ignored = (*self.owners.installed, *caches, "/proc/", "/sys/", "/dev/")
 
     def install(self, compile_once: Callable[[bytes, str, Callable[[], CodeType]], CodeType]) -> None:
         """`compile_once(source, path, compile)` gives the code of each of the project's modules."""
 
         def load(path: str, loader: SourceFileLoader) -> CodeType | None:
             with self.guarded():
-                source = self.read(path) if self.tracks(path) else None
+                is_projects = self.owners.is_projects(path) and not loader.name.startswith("docbuild_guest")
+                source = read_file(path) if is_projects else None
             if source is None:
                 return None
+            self.on_import()
             self.imported[path] = source
+            self.loaded.append(Loaded(loader.name, startup.current_mocks()))
             return compile_once(source, path, lambda: loader.source_to_code(source, path))
 
         interpreter.load_modules_with(load)
-        interpreter.on_variable_read(self._note_variable)
+        interpreter.on_variable_read(lambda name: self._hear("variable", (name,)))
+        interpreter.on_path_asked(lambda function, path: self._hear(function, (path,)))
         if hasattr(sys, "addaudithook"):
-            sys.addaudithook(self._audit)
+            sys.addaudithook(lambda event, args: self._hear(event, args) if event in _EVENTS else None)
         else:  # Python 3.7 cannot say what a build reads.
-            self.seen.outside = True
+            self.ask(kinds.PROGRAM, "Python 3.7")
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Surrounds the cache's own work where the project's code is the caller.
+        """Surrounds the cache's own work, which is not observed, where the project's code is the caller.
 
         That code might catch an exception, as autodoc does, and the fault would look like the project's.
         So the process ends instead, and the host builds plainly.
         """
-        try:
-            yield
-        except Exception:
-            self._paused = True
-            traceback.print_exc()
-            os._exit(1)
-
-    def tracks(self, path: str) -> bool:
-        if path.startswith(self.job.library):
-            return True
-        return path.startswith(self._tracked) and not path.startswith(self._installed)
+        with self.paused():
+            try:
+                yield
+            except Exception:
+                traceback.print_exc()
+                os._exit(1)
 
     @contextmanager
-    def scope(self) -> Iterator[Seen]:
+    def paused(self, paused: bool = True) -> Iterator[None]:
+        before, self._thread.paused = self._thread.paused, paused
+        try:
+            yield
+        finally:
+            self._thread.paused = before
+
+    @property
+    def is_paused(self) -> bool:
+        return self._thread.paused
+
+    @contextmanager
+    def scope(self, seen: Seen | None = None) -> Iterator[Seen]:
         """Collect what happens inside apart from the rest."""
-        outer, self.seen = self.seen, Seen()
+        outer, self.seen = self.seen, seen or Seen()
         try:
             yield self.seen
         finally:
             self.seen = outer
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        before, self._paused = self._paused, True
-        try:
-            yield
-        finally:
-            self._paused = before
+    def answer(self, kind: str, subject: str) -> str | None:
+        with self.guarded():
+            return self.answers.kinds[kind](subject)
 
-    def read(self, path: str) -> bytes | None:
+    def ask(self, kind: str, subject: str = "") -> None:
+        if (kind, subject) not in self.seen.asked:
+            self.seen.asked[kind, subject] = self.answer(kind, subject)
+
+    def changed(self, asked: Asked) -> Question | None:
+        """The first question that has another answer now."""
+        answer = self.answers.kinds
         with self.paused():
-            return read_file(path)
+            return next((each for each, old in asked.items() if answer[each[0]](each[1]) != old), None)
 
-    def digest(self, path: str) -> str | None:
-        if path not in self._digests:
-            data = self.read(path)
-            self._digests[path] = None if data is None else digest(data)
-        return self._digests[path]
+    def needs_turn(self) -> None:
+        """Call this before something that a worker must not do."""
+        if self.in_worker:
+            self.seen.leaves = "it was put off"  # in case the exception is caught
+            raise Postponed
 
-    def digests(self, paths: Iterable[str]) -> dict[str, str | None]:
-        return {self.job.portable(path): self.digest(path) for path in sorted(paths)}
-
-    def changed_file(self, digests: dict[str, str | None]) -> str | None:
-        for path, recorded in digests.items():
-            if self.digest(self.job.local(path)) != recorded:
-                return f"{self.job.relative_text(path)} changed"
-        return None
-
-    def variables(self, names: Iterable[str]) -> dict[str, str]:
-        """Digests, since a value may be a secret."""
-        return {name: digest(self.job.portable(repr(self._start_variables.get(name)))) for name in names}
-
-    def changed_variable(self, digests: dict[str, str]) -> str | None:
-        now = self.variables(digests)
-        return next((f"${name} changed" for name in sorted(digests) if now[name] != digests[name]), None)
-
-    def forget(self, path: str) -> None:
-        self._digests.pop(path, None)
-
-    def _note_variable(self, name: str, caller: FrameType) -> None:
-        # Copying all variables serves to start a program, which is noted by itself.
-        copying = caller.f_code.co_name in ("__iter__", "copy")
-        if not copying and not (name == "SOURCE_DATE_EPOCH" and _is_sphinx(caller)):
-            self.seen.variables.add(name)
-
-    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in _EVENTS and not self._paused:
+    def _hear(self, event: str, args: tuple[Any, ...]) -> None:
+        if not self._thread.paused:
             with self.guarded():
-                self._note_event(event, args, sys._getframe().f_back)
+                self._take(event, args)
 
-    def _note_event(self, event: str, args: tuple[Any, ...], caller: FrameType | None) -> None:
-        if event in _OUTSIDE:
-            self.seen.outside = True
-            return
-        target = args[1] if event == "os.rename" else args[0]
-        if isinstance(target, int):
-            return
+    def _take(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in _PROGRAMS:
+            self._program()
+        elif event == "variable":
+            self._variable(args[0])
+        elif event in _TEMPORARY:
+            self.temporary.append(args[0])
+            if self.owners.setting_up:
+                self.job.label_temporary(args[0])
+            else:
+                self.seen.private += (args[0],)
+        elif event in _MOVES:
+            self._move(self._path(args[0]), self._path(args[1]), event == "os.symlink")
+        elif event in _REMOVALS:
+            if args[1:] in ((), (None,), (-1,)):  # Otherwise the name is relative to an open folder.
+                self._move(self._path(args[0]), "", False)
+        elif event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+            self._write(self._path(args[0]), keeps_content=not args[2] & (os.O_TRUNC | os.O_EXCL))
+        else:
+            self._read(event, self._path(args[0]))
+
+    def _path(self, name: Any) -> str:
+        """The absolute path, or "" if no page can depend on it."""
         try:
-            path = os.path.abspath(os.fsdecode(target or "."))
-        except FileNotFoundError:  # The working folder has been deleted, so there is no such file.
-            return
-        if not self.tracks(path) or "__pycache__" in path or ".dist-info" in path:
-            return
-        if event in ("os.listdir", "os.scandir"):
-            self.seen.listed |= not caller or "importlib" not in caller.f_code.co_filename
-        elif event == "os.rename" or args[2] & (os.O_WRONLY | os.O_RDWR):
-            self.seen.written.add(path)
-            self.forget(path)
-            self._before_writing(path)
-        elif f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
-            self.seen.outside = True
-        elif self.notes_sources or path not in self.imported:
-            self.seen.files.add(path)
+            path = os.path.abspath(os.fsdecode(name or "."))
+        except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
+            return ""
+        if path.startswith(self.job.doctrees) and self.owners.caller()[0] != TRUSTED:
+            self.on_trees()
+        if "__pycache__" in path or path.endswith(".doctree") or path.startswith(self.seen.private):
+            return ""
+        if path.startswith(tuple(self.temporary)) and self.job.portable(path) == path:
+            self.seen.leaves = (
+                self.seen.leaves or f"{self.owners.caller()[0]} keeps data across pages in a temporary file"
+            )
+            return ""
+        return "" if path.startswith(self._ignored) and not self.owners.is_projects(path) else path
 
-    def _before_writing(self, path: str) -> None:
-        with self.paused():
+    def _note(self, kind: str, subject: str, behalf: str) -> None:
+        """A library or package may keep what it learns, for work that does not ask again."""
+        if not behalf and (not self.seen.documents or self.owners.caller()[0] != TRUSTED):
+            self.ask(kind, subject)
+        if (behalf or self.seen.documents) and (kind, subject) not in self.library:
+            self.library[kind, subject] = self.answer(kind, subject)
+
+    def _program(self) -> None:
+        self.answers.contents.clear()
+        nearest, behalf = self.owners.caller()[0], self.owners.behalf()
+        if not self.seen.known_program and behalf in ("", LIBRARY):
+            self.needs_turn()
+            self.ask(kinds.PROGRAM, nearest)
+            self._note(kinds.PROGRAM, nearest, behalf)
+
+    def _variable(self, name: str) -> None:
+        (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
+        if name:  # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
+            is_incidental = through & {"__iter__", "copy"} or (
+                name == "SOURCE_DATE_EPOCH" and nearest in _SPHINX
+            )
+        else:
+            is_incidental = behalf not in ("", LIBRARY) or nearest in _SPHINX or "_execute_child" in through
+        if not is_incidental:
+            # A library lists them to find those with its own prefix.
+            self._note(kinds.VARIABLE, name or kinds.LASTING * (behalf == LIBRARY), behalf)
+
+    def _read(self, event: str, path: str) -> None:
+        if not path or path in self.seen.written:
+            return
+        kind = _kind_of_question(event, *self.owners.caller())
+        name, behalf = (self.job.portable(path), self.owners.behalf()) if kind else ("", "")
+        if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
+            self._program()
+        elif kind and (behalf in ("", LIBRARY) or name != path):
+            self.answers.own_files = self.seen.written
+            self._note(kind, name, LIBRARY if kind == kinds.MODULES else behalf)
+            self.answers.own_files = ()
+
+    def _write(self, path: str, keeps_content: bool = False) -> None:
+        if path and self.job.portable(path) == path:
+            self.seen.spilled.add((kinds.CONTENT, path))
+        elif path and path not in self.seen.written:
+            if keeps_content or (os.path.exists(path) and self.owners.foreign_code_is_running()):
+                self.needs_turn()
+            if keeps_content:
+                self.ask(kinds.CONTENT, self.job.portable(path))
+            self.seen.written.add(path)
+            self.answers.contents.pop(path, None)
             if self.job.leftovers:
                 self.job.leftovers.keep_original(path)
             # Cached files are hard links into the store, which writing in place would damage.
@@ -187,9 +248,28 @@ class Observer:
                 shutil.copyfile(path, path + ".copy")
                 os.replace(path + ".copy", path)
 
+    def _move(self, source: str, target: str, is_symlink: bool) -> None:
+        """Removing, renaming and linking. Only what stays among the work's own files can be replayed."""
+        is_own = source in self.seen.written or not os.path.lexists(source)
+        if (is_symlink or not is_own) and self.job.portable(target or source) != (target or source):
+            self.needs_turn()
+            self.seen.leaves = self.seen.leaves or f"{self.owners.caller()[0]} removes or links files"
+            self.answers.contents.clear()
+        self._write(target)
 
-def _is_sphinx(caller: Any) -> bool:
-    """Sphinx itself wants the time for the copyright's year, and for dates that are behind placeholders."""
-    while caller and caller.f_globals.get("__name__") in _ONLY_PASSING_ON:
-        caller = caller.f_back
-    return bool(caller) and str(caller.f_globals.get("__name__")).startswith(("sphinx.", "docbuild_guest."))
+
+def _kind_of_question(event: str, caller: str, through: set[str]) -> str:
+    """`through` has the functions of Python's own that led to `event`, which show what is wanted."""
+    if through & {"makedirs", "mkdir", "rmtree"} or ("realpath" in through and event != "readlink"):
+        return ""
+    if event in _FOLDERS and through & {"_fill_cache", "children"}:  # Python looks for modules or metadata.
+        return kinds.MODULES
+    if event in _FOLDERS:
+        return kinds.ENTRY_STATS if event == "os.scandir" and not through else kinds.ENTRIES
+    if event == "open" or "checkcache" in through:
+        return kinds.CONTENT
+    if event == "readlink" or through & {"islink", "is_symlink"}:
+        return kinds.LINK
+    if event != "access" and through <= _RAW_STAT and caller != TRUSTED:
+        return kinds.STAT
+    return kinds.SIZE if "getsize" in through else kinds.KIND

@@ -16,7 +16,7 @@ from docbuild.records import Build, Packages, Project, Revision
 def build_all(
     project: Project, revisions: Sequence[Revision], options: BuildOptions, recorded: Mapping[str, Packages]
 ) -> Iterator[dict[str, Build | DocbuildError]]:
-    """Each revision's build or failure, by name. A failure does not stop the others: the cache keeps them."""
+    """Each revision's build or failure, by name. A failure does not stop the others."""
     from docbuild.pipeline.building.build import build  # Slow to import, and bundles need none of it.
 
     workers = max(1, min(options.processes, len(revisions)))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from docbuild import cache, environment, source
 from docbuild.errors import DocbuildError
+from docbuild.pipeline.building import verify
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import stage
 from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
@@ -36,14 +37,24 @@ def build(
     with output_folder() as folder:
         with workspace(project, revision, options, recorded) as ready:
             rendered = render(ready, folder / "html", options)
+        found: tuple[str, ...] = ()
+        if options.verify:
+            # A fresh checkout, since a build may edit it.
+            with workspace(project, revision, options, recorded) as ready, Renderer(ready) as renderer:
+                plain = renderer.render(folder / "plain", Mode.PLAIN)
+                found = verify.differences(rendered, plain)
+                if found:
+                    renderer.forget_pages()
+                    rendered = plain
         if options.strict:
             refuse_warnings(rendered)
-        yield Build(revision, rendered, ready.environment.packages)
+        yield Build(revision, rendered, ready.environment.packages, found)
 
 
 def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:
+    is_clean = options.clean or ready.checkout.revision.kind == "release"  # A release stands for years.
     with Renderer(ready, jobs=options.processes) as renderer:
-        return renderer.render(folder, Mode.CLEAN if options.clean else Mode.INCREMENTAL)
+        return renderer.render(folder, Mode.CLEAN if is_clean else Mode.INCREMENTAL)
 
 
 @contextmanager

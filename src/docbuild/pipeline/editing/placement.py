@@ -36,6 +36,8 @@ class VersionResult:
     warnings: tuple[BuildWarning, ...] = ()
     error: DocbuildError | None = None
     log: Path | None = None  #: The output of a failed build.
+    cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
+    differences: tuple[str, ...] = ()  #: With `verify`, the files and warnings that the cache got wrong.
 
 
 @dataclass(frozen=True)
@@ -152,9 +154,9 @@ def _is_rival_tag(entry: Entry, present: Entry) -> bool:
 
 def result_of(build: Build, status: Status, reason: str = "") -> VersionResult:
     revision, rendered = build.revision, build.rendered
-    return VersionResult(
-        revision.name, revision.commit, status, rendered.stamp, reason, warnings=rendered.warnings
-    )
+    result = VersionResult(revision.name, revision.commit, status, rendered.stamp, reason)
+    found = build.differences
+    return replace(result, warnings=rendered.warnings, cache_limit=rendered.cache_limit, differences=found)
 
 
 def _choose_title(contents: SiteContents, accepted: Mapping[str, NewVersion]) -> None:

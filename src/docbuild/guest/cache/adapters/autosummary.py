@@ -1,70 +1,33 @@
-"""Lets a preview start from the last build's autosummary stubs, and make its own once the edit is shown."""
+"""Lets a sketch start from the last build's autosummary stubs, which take long to make."""
 
 from __future__ import annotations
 
 import os
 from typing import Any, Callable
 
+from ...job import read_file
 from ...sphinx_api import startup
 from ...tracking.observer import Observer
-from ..strategy import edit_needs_usual_order
 
 
-class Stubs:
-    def __init__(self, observer: Observer, borrowed: dict[str, bytes]) -> None:
-        self.observer = observer
-        self.job = observer.job
-        self.files: dict[str, bytes] = {}  # by portable path; empty if a later build cannot borrow them
-        self._borrowed = borrowed
-        self._postponed: list[Callable[[], None]] = []
+def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: dict[str, bytes]) -> None:
+    """Put the stubs in `kept`, by their portable paths, or write those that are `borrowed` in their place."""
+    job = observer.job
 
-    def setup(self, app: Any) -> None:
-        def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
-            return lambda app: self._start(app, generate)
-
-        startup.wrap_handlers(app, "builder-inited", "sphinx.ext.autosummary", wrap)
-
-    def make_if_postponed(self) -> None:
-        """Make the stubs now, if they were borrowed."""
-        while self._postponed:
-            self._postponed.pop()()
-
-    def _start(self, app: Any, generate: Callable[[Any], None]) -> None:
-        seen = self.observer.seen
-        place, pages = len(seen.warnings), startup.page_names(app)
-
-        def make() -> None:
-            imported = set(self.observer.imported)
-            with self.observer.scope() as made:
+    def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
+        def generating(app: Any) -> None:
+            before = set(observer.seen.written)
+            if not borrowed:
                 generate(app)
-            seen.warnings[place:place], made.warnings = made.warnings, []
-            seen.add(made)
-            new = all(
-                self.job.relative(path).replace("/", os.sep) not in self.job.listing for path in made.written
-            )
-            if new and all(
-                path.startswith(self.job.library) for path in self.observer.imported.keys() - imported
-            ):
-                self.files = {
-                    self.job.portable(path): self.observer.read(path) or b"" for path in made.written
-                }
+            with observer.paused():
+                kept.update(
+                    {job.portable(path): read_file(path) or b"" for path in observer.seen.written - before}
+                )
+                for path, data in borrowed.items():
+                    os.makedirs(os.path.dirname(job.local(path)), exist_ok=True)
+                    with open(job.local(path), "wb", buffering=0) as file:
+                        file.write(data)
 
-        def make_and_compare() -> None:
-            for path in paths:
-                os.unlink(path)
-            with startup.only_pages(app, pages):
-                make()
-            if self.files != self._borrowed:
-                edit_needs_usual_order("autosummary's stubs changed")
+        return generating
 
-        paths = {self.job.local(path): data for path, data in self._borrowed.items()}
-        if not paths or any(map(os.path.exists, paths)):
-            return make()
-        with self.observer.paused():
-            for folder in set(map(os.path.dirname, paths)):
-                os.makedirs(folder, exist_ok=True)
-            for path, data in paths.items():
-                with open(path, "wb", buffering=0) as file:
-                    file.write(data)
-        seen.written.update(paths)
-        return self._postponed.append(make_and_compare)
+    startup.wrap_handlers(app, "builder-inited", "sphinx.ext.autosummary", wrap)

@@ -1,0 +1,133 @@
+"""Takes pages in Sphinx's own order, and replays each, takes it from a worker, or does it.
+
+Workers do pages ahead, each as if it came next. A result is judged in its turn, like the last build's.
+"""
+
+from __future__ import annotations
+
+import abc
+import os
+from contextlib import suppress
+from typing import Generic, Iterator, TypeVar
+
+from ..tracking.answers import CHANCE, CODE, PROGRAM, USE
+from ..tracking.observer import Postponed
+from . import forks
+from .index import Reading, Writing
+from .state import BuildState
+
+Record = TypeVar("Record", Reading, Writing)
+_IN_A_ROW = 3  # A worker that must put off this many stops, as it would waste the others' beginnings too.
+
+
+class Phase(abc.ABC, Generic[Record]):
+    def __init__(self, state: BuildState) -> None:
+        self.state, self.job, self.app = state, state.job, state.app
+        self.reasons: dict[str, str] = {}  # why each page was not replayed
+        self._due_to: dict[str, str | None] = {}  # why it was given to a worker
+
+    def begin(self, name: str) -> None:
+        """The page's turn has come."""
+
+    @abc.abstractmethod
+    def outdated(self, name: str, record: Record, fresh: bool) -> str | None:
+        """Why the page cannot be replayed, as far as that shows before its turn."""
+
+    @abc.abstractmethod
+    def replay(self, name: str, record: Record, fresh: bool) -> str | None:
+        """Replay the page, or say why that would not do."""
+
+    @abc.abstractmethod
+    def do(self, name: str, earlier: Record | None) -> Record:
+        """Do the work, or the part of it in which `earlier` is outdated."""
+
+    def run(self, names: list[str], old: dict[str, Record], why_none: str) -> Iterator[tuple[str, Record]]:
+        ahead: dict[str, Record] = {}
+        tried: set[str] = set()
+        next_round, pause = 0, 1
+        for number, name in enumerate(names):
+            self.begin(name)
+            record, why = self._reuse(name, ahead.pop(name, None), old.get(name), why_none)
+            if why or not record:
+                self.reasons[name] = str(why)
+                record = self.do(name, record)
+                # This page has loaded what all need, and has shown whether pages can be done apart.
+                if number >= next_round and not ahead and not _needs_turn(record):
+                    ahead = self._do_ahead(self._due(names[number + 1 :], old, tried), old, tried)
+                    pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4
+                    next_round = number + pause
+            for part in record.parts:
+                self.state.account(name, part)
+            yield name, record
+
+    def _reuse(
+        self, name: str, fresh: Record | None, old: Record | None, why_none: str
+    ) -> tuple[Record | None, str | None]:
+        """Replay a worker's result, or else the last build's. If neither holds, say why."""
+        if fresh and not (self.outdated(name, fresh, True) or self.replay(name, fresh, True)):
+            self.reasons[name] = self._due_to.get(name) or why_none
+            return fresh, None
+        if fresh:
+            self._remove_outputs(fresh, always=True)
+            return fresh, self._due_to.get(name) or why_none
+        return old, (self.outdated(name, old, False) or self.replay(name, old, False)) if old else why_none
+
+    def _due(self, names: list[str], old: dict[str, Record], tried: set[str]) -> list[str]:
+        """The pages for workers. Those after a page that leaves something cannot be judged yet."""
+        due = []
+        for name in names:
+            record = old.get(name)
+            if record and any(part.leaves for part in record.parts):
+                break
+            if name not in tried and not (record and _needs_turn(record)):
+                self._due_to[name] = self.outdated(name, record, False) if record else ""
+                due += [name] * (self._due_to[name] is not None)
+        return due
+
+    def _do_ahead(self, names: list[str], old: dict[str, Record], tried: set[str]) -> dict[str, Record]:
+        state, observer = self.state, self.state.observer
+
+        def do_some(share: Iterator[str]) -> tuple[dict[str, Record | None], list[dict[object, object]]]:
+            observer.in_worker, put_off = True, 0
+            done: dict[str, Record | None] = {}
+            for name in share:
+                done[name] = None
+                # An error is the main process's to raise, in its turn.
+                with suppress(Postponed, Exception), observer.paused(False):
+                    self.begin(name)
+                    done[name] = self.do(name, old.get(name))
+                record = done[name]
+                put_off = 0 if record else put_off + 1
+                if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
+                    list(share)  # What comes after it may depend on it, so no worker goes on.
+            return done, shared
+
+        shared: list[dict[object, object]] = [observer.library, observer.imported]  # type: ignore[list-item]
+        shared += [state.compiled.entries, state.new.templates]  # type: ignore[list-item]
+        ahead = {}
+        with observer.paused():
+            results = (
+                forks.spread(self.job, do_some, names) if forks.processes(self.job, len(names)) > 1 else []
+            )
+            observer.answers.contents.clear()
+        for done, theirs in results:
+            for table, more in zip(shared, theirs):
+                table.update(more)
+            tried.update(done)
+            for name, record in done.items():
+                if record:
+                    self._remove_outputs(record)
+                    ahead[name] = record
+        return ahead
+
+    def _remove_outputs(self, record: Record, always: bool = False) -> None:
+        """Foreign code may look for a file, so one that it wrote must not be there before its turn."""
+        for part in record.parts:
+            for path in part.outputs if always or any(kind == CODE for kind, _ in part.asked) else ():
+                with self.state.observer.paused(), suppress(FileNotFoundError):
+                    os.unlink(self.job.local(path))
+
+
+def _needs_turn(record: Reading | Writing) -> bool:
+    kinds = {kind for part in record.parts for kind, _ in part.asked}
+    return bool(kinds & {PROGRAM, USE[0], CHANCE[0]}) or any(part.leaves for part in record.parts)

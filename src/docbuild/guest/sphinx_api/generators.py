@@ -1,0 +1,117 @@
+"""Reaches the text that autodoc and autosummary generate, and runs their directives outside a page."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import importlib
+import sys
+import warnings
+from types import SimpleNamespace
+from typing import Any, Callable, Container
+
+from . import internals
+
+_FIELDS = ("name", "arguments", "options", "content", "lineno", "content_offset", "block_text")
+
+
+def watch(run: Callable[[Any, Callable[[], Any]], Any], generated: Callable[[Any], None]) -> None:
+    """Have `run(directive, usual_run)` run each of their directives, and show its text to `generated`."""
+
+    def around(running: internals.Internal, parsing: internals.Internal, show: Callable[[Any], Any]) -> None:
+        usual_run, usual_parse = running.get(), parsing.get()
+
+        def running_own(directive: Any) -> Any:
+            is_own = type(directive).__module__.startswith("sphinx.")  # A subclass may do anything.
+            return run(directive, lambda: usual_run(directive)) if is_own else usual_run(directive)
+
+        def showing(first: Any, text: Any, *args: Any, **kwargs: Any) -> Any:
+            generated(show(text))
+            return usual_parse(first, text, *args, **kwargs)
+
+        running.set(running_own)
+        parsing.set(showing)
+
+    for running, parsing in zip(internals.AUTODOC_STEPS[::2], internals.AUTODOC_STEPS[1::2]):
+        if running.place.partition(":")[0] in sys.modules:
+            around(running, parsing, lambda text: [*getattr(text, "data", text), *getattr(text, "items", ())])
+
+
+def on_annotations_added(note: Callable[[Any, dict[str, Any]], None]) -> None:
+    """Autodoc gives modules and classes the annotations that it finds in comments and constructors."""
+
+    def watch(internal: internals.Internal) -> None:
+        usual = internal.get()
+
+        def adding(*args: Any) -> None:
+            owners = [args[-1]]
+            for _ in range(2):  # its classes, and theirs
+                members = [each for owner in owners for each in getattr(owner, "__dict__", {}).values()]
+                owners += [each for each in members if issubclass(type(each), type)]
+            before = [set(own_annotations(owner)) for owner in owners]
+            usual(*args)
+            for owner, known in zip(owners, before):
+                added = {name: each for name, each in own_annotations(owner).items() if name not in known}
+                if added:
+                    note(owner, added)
+
+        internal.set(adding)
+
+    for internal in internals.ADD_ANNOTATIONS:
+        if internal.place.partition(":")[0] in sys.modules:
+            watch(internal)
+
+
+def remove_annotations(owner: Any, names: Container[str]) -> None:
+    owner.__annotations__ = {name: each for name, each in own_annotations(owner).items() if name not in names}
+    if internals.ANNOTATED.place.partition(":")[0] in sys.modules:
+        internals.ANNOTATED.get().clear()
+
+
+def own_annotations(owner: Any) -> dict[str, Any]:
+    from sphinx.util.inspect import getannotations
+
+    return dict(getannotations(owner))
+
+
+def call_of(directive: Any) -> Any:
+    """All that `directive_for` needs."""
+    kind, settings = type(directive), directive.state.document.settings
+    values = {name: getattr(directive, name) for name in _FIELDS}
+    values["content"] = (values["content"].data, values["content"].items)
+    context = {key: each for key, each in settings.env.ref_context.items() if key.startswith("py:")}
+    place = directive.get_source_info()
+    return kind.__module__, kind.__name__, values, context, place, settings.tab_width
+
+
+def directive_for(app: Any, call: Any) -> Any:
+    from docutils.statemachine import StringList
+    from docutils.utils import DependencyList
+    from sphinx.util.docutils import new_document
+
+    module, name, values, context, place, tab_width = call
+    app.env.ref_context.clear()
+    app.env.ref_context.update(context)
+    document = new_document(place[0], copy.copy(_settings(app)))
+    vars(document.settings).update(tab_width=tab_width, record_dependencies=DependencyList())
+    vars(document.reporter)["get_source_and_line"] = lambda _line=None: place
+    machine = SimpleNamespace(reporter=document.reporter, get_source_and_line=lambda _line=None: place)
+    values["content"] = StringList(values["content"][0], items=values["content"][1])
+    state = SimpleNamespace(document=document, reporter=document.reporter)
+    return getattr(importlib.import_module(module), name)(**values, state=state, state_machine=machine)
+
+
+@functools.lru_cache(None)
+def _settings(app: Any) -> Any:
+    from docutils import frontend, parsers
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Its successor, from docutils 0.19 on, takes no defaults.
+        return frontend.OptionParser(
+            [parsers.get_parser_class("rst")], app.env.settings, True
+        ).get_default_values()
+
+
+def type_hints(env: Any) -> dict[str, Any]:
+    """The types that autodoc has put aside for the descriptions of this page's objects."""
+    return env.temp_data.get("annotations") or {}

@@ -1,0 +1,114 @@
+"""The questions that work can ask of the world around it, and today's answers."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from typing import Any, Callable, Container, Dict, Mapping, NamedTuple, Optional, Tuple
+
+from ..digests import digest
+from ..job import Job, read_file
+
+Question = Tuple[str, str]  # its kind, and a portable path or a name
+Asked = Dict[Question, Optional[str]]
+# About a path
+CONTENT, KIND, SIZE, STAT, LINK = "content", "kind", "size", "stat", "link"
+ENTRIES, ENTRY_STATS, MODULES = "entries", "entry stats", "modules"  # what is in a folder
+VARIABLE = "variable"  # with no name, all of them
+LASTING = "*"  # in place of a name: all but those that shells and CI systems set anew for each run
+_OF_ONE_RUN = re.compile(
+    r"(GITHUB|ACTIONS|RUNNER|CI|GITLAB)_|(_|(OLD)?PWD|SHLVL|HOSTNAME|SOURCE_DATE_EPOCH|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID)$"
+)
+TOOL = "tool"  # which program a name on the PATH stands for
+PROGRAM = "program"  # another program or the network; no two answers are the same
+ONE_BUILD = "one build"  # no other build can give this answer; the subject says why
+# About memory
+CODE = "code"  # an owner's modules, functions and classes, with all that they hold
+PLACE = (
+    "place"  # an attribute of Sphinx's application, environment or builder, or an entry in a domain's data
+)
+A_TABLE = "a table"  # the answer for a place whose entries are watched one by one
+COMMON = ("common", "")  # the settings, scripts and registered code that Sphinx consults for every page
+CHANCE = ("chance", "the stream of random numbers")
+USE = ("library", "")  # any of its code and data
+
+
+class Loaded(NamedTuple):
+    """A step in the library's history: an import, or annotations that autodoc added to a module or class."""
+
+    module: str
+    mocks: list[str]
+    part: str = ""
+    annotations: dict[str, str] | None = None
+
+
+class Answers:
+    """Other modules add the kinds of question that they answer to `kinds`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.contents: dict[str, str | None] = {}  # each file is read once, until it is written
+        self.own_files: Container[str] = ()  # The work that asks has written these, so they are no input.
+        self.variables: Mapping[str, str] = os.environ
+        of_paths: dict[str, Callable[[str], object]] = {
+            KIND: lambda path: os.stat(path).st_mode & 0o170100,
+            SIZE: os.path.getsize,
+            STAT: _stat,
+            LINK: lambda path: job.portable(os.readlink(path)),
+            ENTRIES: lambda path: (
+                _entries(path, os.path.isdir, self.own_files) if os.path.exists(path) else []
+            ),
+            ENTRY_STATS: lambda path: _entries(path, _stat),
+            MODULES: lambda path: [
+                name.partition("-")[0] for name, fits in _entries(path, self._is_importable) if fits
+            ],
+        }
+        self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
+        self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})
+        self.kinds[TOOL] = lambda name: digest(read_file(shutil.which(name) or "") or b"")
+        self.kinds[PROGRAM] = self.kinds[ONE_BUILD] = lambda _: os.urandom(8).hex()
+
+    def _of_path(self, answer: Callable[[str], object]) -> Callable[[str], str | None]:
+        def answering(path: str) -> str | None:
+            with suppress(OSError, ValueError):
+                return digest(repr(answer(self.job.local(path))))
+            return None
+
+        return answering
+
+    def _content(self, name: str) -> str | None:
+        path = self.job.local(name)
+        if path not in self.contents:
+            # Sphinx compiles each catalogue in every build, and may put the time into it.
+            is_compiled = path.endswith(".mo") and self.job.is_generated(path)
+            data = (is_compiled and read_file(path[:-2] + "po")) or (
+                read_file(path) if os.path.isfile(path) else None
+            )
+            self.contents[path] = None if data is None else digest(data)
+        return self.contents[path]
+
+    def _is_importable(self, path: str) -> bool:
+        """What the build generates is left out: it is there or not, depending on when this is asked."""
+        job = self.job
+        if os.path.isdir(path):
+            return not job.is_generated(path) or path[len(job.root) + 1 :] in job.folders
+        return path.endswith((".py", ".pyi", ".so", ".pyd")) and not job.is_generated(path)
+
+    def _variable(self, name: str) -> str | None:
+        """A digest, since a value may be a secret."""
+        now = self.variables
+        if name == LASTING:
+            now, name = {key: each for key, each in now.items() if not _OF_ONE_RUN.match(key)}, ""
+        return digest(self.job.portable(repr(now.get(name) if name else sorted(now.items()))))
+
+
+def _stat(path: str) -> object:
+    facts = os.stat(path)
+    return facts.st_mode, facts.st_size, facts.st_mtime_ns
+
+
+def _entries(folder: str, fact: Callable[[str], object], left_out: Container[str] = ()) -> list[Any]:
+    paths = {name: os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name != "__pycache__"}
+    return [(name, fact(path)) for name, path in paths.items() if path not in left_out]

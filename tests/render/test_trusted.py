@@ -1,0 +1,85 @@
+"""Each package that the cache trusts is built with, at both ends of the range in which it is trusted."""
+
+import pytest
+
+from docbuild.environment.install import pythons
+from docbuild.guest.tracking.owners import EXTENSIONS, SPHINX_NEEDS
+from docbuild.render import Mode
+from render.rendering import ALL, SOME, checked, edit, environment, files
+from render.sample import EDITS, FILES, toggle
+from support import Repo
+
+RANGES = [*SPHINX_NEEDS.values(), *EXTENSIONS.values()]
+ENDS = {
+    "first": ["sphinx==7.0.*", *(f"{name}=={first}" for name, first, _ in RANGES)],
+    "last": ["sphinx", *(f"{name}=={last}.*" for name, _, last in RANGES)],
+}
+THEMES = ["alabaster", "furo", "pydata_sphinx_theme", "sphinx_rtd_theme"]
+CONF = """
+        extensions += ["myst_parser", "numpydoc", "sphinx_autodoc_typehints"]
+        numpydoc_validation_checks, numpydoc_show_class_members = {"RT01"}, False
+        myst_enable_extensions = ["substitution"]
+        sample_setup = setup
+
+        def setup(app):
+            sample_setup(app)
+            app.connect("builder-inited", lambda app: setattr(app.env, "word", open("../word.txt").read()))
+        """
+MORE = {
+    "word.txt": "early",
+    "docs/more/notes.md": "# Notes\n\nSee [the news](../../NEWS.txt), {{ env.word }}.\n",
+    **{f"docs/more/leaf{number}.rst": f"Leaf {number}\n=======\n" for number in range(12)},
+    "docs/more/one.rst": "One\n===\n\n.. toctree::\n   :glob:\n\n   deep/*\n",
+    **{f"docs/more/deep/{name}.rst": f"Deep {name}\n======\n" for name in "abc"},
+}
+
+
+def venv_at(tmp_path, end):
+    installed = pythons.installed()
+    python = installed[max(installed)] if end == "last" else None
+    return environment(tmp_path.parent, *ENDS[end], python=python)
+
+
+@pytest.mark.series
+@pytest.mark.parametrize("theme", THEMES)
+@pytest.mark.parametrize("end", ENDS)
+def test_edits_show_and_cost_their_pages(tmp_path, end, theme):
+    conf = FILES["docs/conf.py"] + CONF + f"\n        html_theme = {theme!r}\n"
+    repo = Repo.create(tmp_path / "shapes", FILES | MORE | {"docs/conf.py": conf})
+    repo.write({"NOTES.txt": "Nothing reads this, and the tree is dirty from the start.\n"})
+    with checked(
+        repo, tmp_path / "cache", venv=venv_at(tmp_path, end), mode=Mode.INCREMENTAL, jobs=2
+    ) as render:
+        assert not render(ALL).cache_limit
+        toggle(repo, "docstring")
+        edit(repo, "word.txt", "early", "later")
+        assert b"later" in files(render([*EDITS["docstring"][-1], "more/notes"]))["more/notes.html"]
+        edit(repo, "docs/more/deep/a.rst", "Deep a", "Down a")
+        edit(repo, "shapes/core.py", "return 4 * width", "print(width)")  # numpydoc warns by the body
+        repo.write({"NEWS.txt": "A link's target comes into being.\n"})
+        assert "more/notes.html" in render(SOME).rebuilt
+
+
+def test_a_version_beyond_the_range_is_watched_like_any_extension(tmp_path):
+    folder = tmp_path / "site-packages"
+    (folder / "numpydoc-99.0.dist-info").mkdir(parents=True)
+    (folder / "numpydoc-99.0.dist-info/METADATA").write_text("Name: numpydoc\nVersion: 99.0\n")
+    (folder / "numpydoc.py").write_text(
+        "SEEN = []\n"
+        "def count(app, page, text):\n"
+        "    SEEN.extend([page] * ('Count' in text[0]))\n"
+        "    text[0] = text[0].replace('Count', f'Number {len(SEEN)}')\n"
+        "setup = lambda app: app.connect('source-read', count) and None\n"
+    )
+    pages = {
+        "docs/index.rst": "Top\n===\n",
+        "docs/a.rst": ":orphan:\n\nText\n",
+        "docs/b.rst": ":orphan:\n\nCount\n",
+    }
+    settings = {"docs/conf.py": "extensions = ['numpydoc']", "docbuild.toml": f"env.PYTHONPATH = '{folder}'"}
+    repo = Repo.create(tmp_path / "site", pages | settings)
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        edit(repo, "docs/a.rst", "Text", "Count")
+        assert b"Number 2" in files(render(["a", "b"]))["b.html"]
