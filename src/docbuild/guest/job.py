@@ -75,15 +75,12 @@ class Job(Project):
     def _add_labels(self, paths: dict[str, str]) -> None:
         self._paths = {**paths, **self._paths}
         self._labels = {path: label for label, path in self._paths.items()}
-        self._folders = re.compile(
-            r"(?<![\w.-])(?:" + "|".join(map(re.escape, self._labels)) + r")(?![\w.-])"
-        )
-        self._starts = re.compile("|".join({re.escape(path[:8]) for path in self._labels}))
+        # A pattern that starts by looking behind would be tried at every character.
+        each = (rf"{re.escape(path[0])}(?<![\w.-].){re.escape(path[1:])}" for path in self._labels)
+        self._folders = re.compile(rf"(?:{'|'.join(each)})(?![\w.-])")
 
     def portable(self, text: str) -> str:
         """`text` with a label for each folder that differs from one machine to the next."""
-        if not self._starts.search(text):  # Most texts name no folder, and this search is much quicker.
-            return text
         return self._folders.sub(lambda found: self._labels[found[0]], text)
 
     def local(self, path: str) -> str:

@@ -85,8 +85,8 @@ class BuildState:
         """Fill in `work` from what is seen to happen inside."""
         observer, self.inner = self.observer, []
         with observer.scope() as seen, observer.paused():
-            with self.library.watching(seen), self.foreign.watching(seen):  # noqa: SIM117
-                with self.tables.recording(more_tables) as effects, _undone(observer), observer.paused(False):
+            with self.library.watching(seen), self.tables.recording(more_tables) as effects:  # noqa: SIM117
+                with self.foreign.watching(seen), _undone(observer), observer.paused(False):
                     yield effects
             for (kind, subject), before in [
                 item for each in (seen.asked, *self.inner) for item in each.items()

@@ -68,8 +68,7 @@ class Library:
             self._watching = False
         if self._before and self._before != self._state():
             seen.leaves = seen.leaves or f"{seen.owners()} imports or changes the library"
-            picture = self.places.get(USE, self._contents, [LIBRARY]).picture
-            self._changes = digest(picture.text.replace(self.places.values.library, ""))
+            self._changes = self.places.get(USE, self._contents, [LIBRARY]).picture.apart_from_library()
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:

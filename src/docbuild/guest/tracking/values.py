@@ -101,12 +101,16 @@ class Picture:
         self._dicts: list[Any] = []
         self._lists: list[Any] = []
         self._others: list[Any] = []
-        self._native = False  # it has state that only a new picture shows
+        self._native: list[tuple[Any, Any, list[Any]]] = []  # compiled objects, their bases and their states
         self._before: tuple[list[int], list[Any]] = ([], [])
         self.text = values.owners.job.portable(self._walk(root))
         if self.opaque:
             self.text += os.urandom(8).hex()
         self.digest = digest(self.text)
+
+    def apart_from_library(self) -> str:
+        """A digest for which the library's functions and classes go by their names alone."""
+        return digest(self.text.replace(self.values.library, ""))
 
     def watch(self, *tables: dict[Any, Any]) -> Picture:
         """Call this before `may_differ`. The entries of `tables` count too, but not what is in them."""
@@ -116,8 +120,11 @@ class Picture:
 
     def may_differ(self) -> bool:
         sizes, parts = self._parts()
-        same = sizes == self._before[0] and all(map(operator.is_, parts, self._before[1]))
-        return self._native or not same
+        same = not self.opaque and sizes == self._before[0] and all(map(operator.is_, parts, self._before[1]))
+        try:
+            return not same or any(state != self._native_state(*each) for *each, state in self._native)
+        except Exception:  # An array, say, has no plain answer to that.
+            return True
 
     def _parts(self) -> tuple[list[int], list[Any]]:
         dicts, found = self._dicts, gc.get_referents(*self._lists, *self._others)
@@ -206,11 +213,11 @@ class Picture:
             self._others.append(value)
             return [each for each in gc.get_referents(value) if each is not own and each is not kind]
         elif not _STATELESS.fullmatch(base.__name__):
-            return self._native_state(value, base)
+            self._native.append((value, base, self._native_state(value, base)))
+            return self._native[-1][2]
         return []
 
     def _native_state(self, value: Any, base: Any) -> list[Any]:
-        self._native = True
         try:
             if base.__name__ in ("count", "ContextVar"):
                 return [repr(value) if base.__name__ == "count" else value.get(None)]

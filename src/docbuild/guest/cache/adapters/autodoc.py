@@ -14,6 +14,7 @@ from typing import Any, Callable, Iterator
 from ...sphinx_api import generators, startup
 from ...tracking.answers import Loaded
 from ...tracking.observer import Seen
+from ...tracking.values import Picture
 from ..index import Reading
 from .queries import Queries
 
@@ -128,7 +129,7 @@ class Autodoc:
                 members += vars(value).values() if isinstance(value, types.ModuleType) else _bases(value)
                 found += [text for each in (value, *inherited) for text in _texts(each)]
                 found += [_get(each, "__doc__") for each in members]
-            return self.state.values.digest(found)
+            return Picture(self.state.values, found).apart_from_library()
 
 
 def _texts(value: Any, depth: int = 4) -> Iterator[Any]:
