@@ -11,10 +11,11 @@ import warnings
 from contextlib import ExitStack, suppress
 from typing import Any, Callable, Iterator
 
+from ...digests import digest
 from ...sphinx_api import generators, startup
 from ...tracking.answers import Loaded
 from ...tracking.observer import Seen
-from ...tracking.values import Picture
+from ...tracking.values import Picture, essentials
 from ..index import Reading
 from .queries import Queries
 
@@ -125,11 +126,13 @@ class Autodoc:
                     part = f"_{_get(value, '__name__').lstrip('_')}{part}" if is_private else part
                     owner, value = value, _get(value, part)
                 inherited = [vars(base).get(parts[-1]) for base in _bases(owner)]
-                members = [each for base in _bases(value) for each in vars(base).values()]
-                members += vars(value).values() if isinstance(value, types.ModuleType) else _bases(value)
+                holders = [value] if isinstance(value, types.ModuleType) else _bases(value)
+                members = [*holders, *(each for part in holders for each in essentials(vars(part)).values())]
                 found += [text for each in (value, *inherited) for text in _texts(each)]
                 found += [_get(each, "__doc__") for each in members]
-            return Picture(self.state.values, found).apart_from_library()
+            texts = digest("\0".join(each if type(each) is str else "" for each in found))
+            others = [each for each in found if type(each) is not str]
+            return Picture(self.state.values, [texts, others]).apart_from_library()
 
 
 def _texts(value: Any, depth: int = 4) -> Iterator[Any]:
