@@ -20,7 +20,7 @@ from docbuild.guest.sphinx_api.versions import WITH_PAGE_CACHE, WITHOUT_PAGE_CAC
 from docbuild.render import Mode
 from render.rendering import ALL, checked
 from render.sample import EDITS, FILES, toggle
-from support import Repo, read_tree
+from support import LIBRARY, Repo, read_tree
 
 pytestmark = pytest.mark.series
 
@@ -139,3 +139,35 @@ def test_an_old_sphinx_reuses_the_whole_site_or_nothing(repo, tmp_path, venv):
         assert set(render(ALL).rebuilt.values()) == {"pages are cached from Sphinx 7 on"}
         # Python 3.7 cannot tell what a build read.
         render(ALL if (venv / "lib/python3.7").exists() else [])
+
+
+WORKERS_HOOK = """
+import os
+master_doc = "index"
+def add_word(app, page, template, context, tree):
+    if page == "page8":
+        word = open(os.path.join(app.srcdir, "word.txt")).read()
+        context["body"] += word + (" from a worker" if os.getpid() != main and word == "who" else "")
+def setup(app):
+    global main
+    main = os.getpid()
+    app.connect("html-page-context", add_word)
+    return {"parallel_read_safe": True}
+"""
+
+
+@pytest.mark.parametrize("series", OLD)
+def test_an_old_sphinx_writes_on_all_cores_and_what_its_workers_read_counts(tmp_path, venv):
+    pages = {f"docs/page{number}.rst": f":orphan:\n\nPage {number}\n======\n" for number in range(9)}
+    files = {"docs/conf.py": WORKERS_HOOK, "docs/index.rst": "Top\n===\n", "docs/word.txt": "who"}
+    repo = Repo.create(tmp_path / "shapes", LIBRARY | pages | files | {"docs/api.rst": None})
+
+    def rendered():
+        return repo.json("html", "--jobs", 2, "--venv", venv)["rebuilt"]
+
+    assert rendered()
+    assert "who from a worker" in repo.page("page8.html")
+    assert bool(rendered()) == (venv / "lib/python3.7").exists()
+    repo.commit({"docs/word.txt": "another word"})
+    assert rendered()
+    assert "another word" in repo.page("page8.html")

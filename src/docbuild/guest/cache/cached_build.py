@@ -88,6 +88,8 @@ class _Build(Hooks):
         # Having given up, a build still notes its settings, so that the next one can remember.
         if self.planner.strategy.mode < Mode.WHOLE_SITE or self.task.strategy.mode is Mode.WHOLE_SITE:
             self._build_pages(sphinx)
+        else:  # The versions are untested, and nothing says that pages share state.
+            self.site.write_on_all_cores(sphinx)
         if self.planner.strategy.mode is Mode.WHOLE_SITE:
             self.cache_limit = self.planner.strategy.reason
             self.rebuilt = sphinx.build_all(self.cache_limit)

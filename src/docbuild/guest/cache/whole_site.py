@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import replace
+from typing import Any
 
 from ..application import reproducible
 from ..application.placeholders import Placeholders
 from ..application.start import Application
 from ..digests import digest
 from ..protocol import Pages
+from ..sphinx_api import write_phase
 from ..tracking import answers
 from ..tracking.observer import Observer
 from .index import Index
@@ -39,6 +41,18 @@ class WholeSite:
         for date in last.dates:
             placeholders.date(*date)
         return replace(last.pages, stamp=placeholders.stamp, tokens=placeholders.tokens())
+
+    def write_on_all_cores(self, sphinx: Application) -> None:
+        """Reading stays in one process, as its order decides on duplicates and on the names of images."""
+        observer = self.observer
+        notes: list[Any] = [observer.seen.asked, observer.seen.written, observer.library, observer.imported]
+
+        def hear(theirs: list[Any]) -> None:
+            for ours, more in zip(notes, theirs):
+                ours.update(more)
+
+        write_phase.hear_from_workers(lambda: notes, hear)
+        sphinx.app.connect("env-updated", lambda *_: sphinx.use_cores())
 
     def save(self, sphinx: Application, new: Index, more_files: list[str]) -> None:
         """Store the files that Sphinx wrote, with all that they depend on, and move them into place."""

@@ -136,6 +136,11 @@ ONCE_FILTER = Internal(
     "Turned off, so that a page's warnings do not depend on which pages came before it.",
     (3, 0),
 )
+ADD_TASK = Internal(
+    "sphinx.util.parallel:ParallelTasks.add_task",
+    "Patched to learn what Sphinx's own workers have read.",
+    _ALWAYS,
+)
 LISTENERS = Internal(
     "sphinx.events:EventManager.listeners",
     "Read to learn which code hooks into which event, and edited to wrap some of Sphinx's own.",

@@ -24,6 +24,21 @@ class Loop:
         internals.WRITE_INDEX.set(write_index, builder)
 
 
+def hear_from_workers(tell: Callable[[], Any], hear: Callable[[Any], None]) -> None:
+    """Call `tell` as each of Sphinx's own workers ends, and `hear` with its result in the main process."""
+    usual = internals.ADD_TASK.get()
+
+    def adding(tasks: Any, work: Any, share: Any = None, done: Any = None) -> None:
+        def finish(share: Any, results: Any) -> None:
+            hear(results[1])
+            if done:
+                done(share, results[0])
+
+        usual(tasks, lambda *args: (work(*args), tell()), share, finish)
+
+    internals.ADD_TASK.set(adding)
+
+
 def before_hooks_and_template(
     builder: Any, hooks: Callable[..., None], template: Callable[..., None]
 ) -> None:

@@ -156,7 +156,8 @@ class Observer:
 
     def _take(self, event: str, args: tuple[Any, ...]) -> None:
         if event in _PROGRAMS:
-            self._program()
+            if event != "os.fork" or self.owners.caller()[0] != TRUSTED:  # Sphinx's own workers report back.
+                self._program()
         elif event == "variable":
             self._variable(args[0])
         elif event in _TEMPORARY:
