@@ -29,6 +29,7 @@ def test_each_edit_costs_what_it_changed(repo, tmp_path):
             assert "across pages" not in str(render(pages).rebuilt), name
 
 
+@pytest.mark.cache
 @pytest.mark.parametrize(("seed", "sphinx", "theme"), [(1, "7.0", "furo"), (2, "8.2", "pydata_sphinx_theme")])
 def test_random_edits_equal_a_clean_build(repo, tmp_path, seed, sphinx, theme):
     chance = random.Random(seed)

@@ -7,6 +7,8 @@ import pytest
 from render.rendering import ALL, SOME, checked, edit, files
 from support import LIBRARY, Repo
 
+pytestmark = pytest.mark.cache
+
 NUMBERED = """
     from docutils import nodes
     from sphinx.util.docutils import SphinxDirective

@@ -100,6 +100,7 @@ def repo(repo):
     return repo
 
 
+@pytest.mark.cache
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_ends_in_a_plain_build_with_the_same_pages(repo, fault):
     module, function = FAULTS[fault]
@@ -128,6 +129,7 @@ def test_a_crash_of_the_process(repo):
     assert "area of a rectangle" in repo.page("api.html")
 
 
+@pytest.mark.cache
 def test_an_extension_that_the_patches_break(repo):
     add_to_conf(
         repo,
@@ -247,6 +249,7 @@ UNUSUAL = {
 }
 
 
+@pytest.mark.cache
 @pytest.mark.parametrize("case", UNUSUAL)
 def test_what_sphinx_builds_is_no_fault(repo, case):
     add_to_conf(repo, UNUSUAL[case])
