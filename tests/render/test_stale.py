@@ -132,6 +132,12 @@ CASES = {
         },
         *("docs/a.rst", "autoclass::", "remark"),
     ),
+    "annotations of classes with a metaclass": documents(
+        "autoclass:: shapes.core.A\n   :members:\n.. autoclass:: shapes.base.B\n   :members:",
+        "class Meta(type): ...\nclass A(metaclass=Meta):\n    def __init__(self):\n"
+        "        self.z: str = ''  #: early\n",
+        {"shapes/base.py": "from shapes.core import A\nclass B(A): ...\n"},
+    ),
     "an import that changes what the page has shown": documents(
         "autofunction:: shapes.core.f\n.. automodule:: shapes.late",
         "def f():\n    'early'\n",

@@ -7,6 +7,7 @@ import functools
 import importlib
 import sys
 import warnings
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, Callable, Container
 
@@ -69,9 +70,15 @@ def remove_annotations(owner: Any, names: Container[str]) -> None:
 
 
 def own_annotations(owner: Any) -> dict[str, Any]:
+    """Asking leaves an empty entry, and one on a metaclass makes its classes inherit their annotations."""
     from sphinx.util.inspect import getannotations
 
-    return dict(getannotations(owner))
+    had_entry = "__annotations__" in getattr(owner, "__dict__", ())
+    found = dict(getannotations(owner))
+    if not had_entry and "__annotations__" in getattr(owner, "__dict__", ()):
+        with suppress(Exception):
+            del owner.__annotations__
+    return found
 
 
 def call_of(directive: Any) -> Any:
