@@ -119,6 +119,36 @@ def test_harmless_hooks_leave_the_cache_exact_to_the_page(tmp_path):
         assert files(rendered)["pages.txt"].startswith(b"a.html api.html b.html")
 
 
+def test_an_imported_function_that_python_memoizes_is_no_state(tmp_path):
+    extension = """
+        from urllib.parse import urlsplit
+
+        def setup(app):
+            app.connect("doctree-read", lambda app, tree: urlsplit(app.env.docname))
+            app.connect("html-page-context", lambda app, name, *_: urlsplit(name) and None)
+        """
+    conf = "import os, sys; sys.path.insert(0, os.path.dirname(__file__)); extensions.append('splitter')"
+    repo = library(tmp_path, conf, **{"docs/splitter.py": extension})
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        edit(repo, "docs/b.rst", "Text.", "Other text.")
+        assert list(render(["b"]).repeated) == ["b.html"]
+
+
+def test_a_theme_that_is_not_used_costs_no_page(tmp_path):
+    """A package may offer each of its folders as a theme, even `__pycache__` once it is there."""
+    conf = """
+        def setup(app):
+            for folder in (app.srcdir.parent / "themes").iterdir():
+                app.add_html_theme(folder.name, folder)
+        """
+    repo = library(tmp_path, conf, **{"themes/one/theme.conf": ""})
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        repo.write({"themes/two/theme.conf": ""})
+        render([])
+
+
 def test_a_module_that_sets_docstrings_when_a_page_imports_it(tmp_path):
     patch = {"src/shapes/patch.py": "import shapes\nshapes.area.__doc__ = 'Patched.'\n"}
     repo = library(tmp_path, "", **patch)

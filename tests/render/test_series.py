@@ -171,3 +171,18 @@ def test_an_old_sphinx_writes_on_all_cores_and_what_its_workers_read_counts(tmp_
     repo.commit({"docs/word.txt": "another word"})
     assert rendered()
     assert "another word" in repo.page("page8.html")
+
+
+@pytest.mark.parametrize("series", OLD[:1] + CACHED[:1] + CACHED[1:][-1:])
+def test_folders_are_listed_in_one_order_on_every_file_system(repo, venv):
+    conf = """
+        import glob, os, pathlib
+        with os.scandir("many") as entries:
+            ways = [os.listdir("many"), list(entries), next(os.walk("many"))[2], glob.glob("many/*")]
+        ways += [pathlib.Path("many").iterdir(), pathlib.Path("many").glob("*")]
+        project = " ".join("".join(os.path.basename(each) for each in way) for way in ways)
+        master_doc = "index"
+        """
+    repo.write({"docs/conf.py": conf} | {f"docs/many/{name}": "" for name in "hcjaflbkdgie"})
+    repo.docbuild("html", "--venv", venv)
+    assert " ".join(["abcdefghijkl"] * 6) in repo.page("index.html")

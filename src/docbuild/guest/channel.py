@@ -26,6 +26,7 @@ def main() -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     gc.set_threshold(*_SHORT_BUILD)
+    interpreter.sort_listings()
     pages = itertools.count()
 
     def send(message: Message) -> None:

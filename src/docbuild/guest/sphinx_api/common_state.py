@@ -47,10 +47,8 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
     domains = [app.env.get_domain(name) for name in app.env.domaindata]
     scripts = {name: each for name, each in vars(builder).items() if name.endswith(_SCRIPTS)}
     context = getattr(builder, "globalcontext", {})
-    left_out = (
-        "publishers",
-        *_SCRIPTS * writing,
-    )  # The former are Sphinx's parsers, with the last page in them.
+    # Sphinx's parsers hold the last page, and the theme is chosen by now.
+    left_out = ("publishers", "html_themes", *_SCRIPTS * writing)
     root: dict[str, Any] = {
         "settings": {option.name: option.value for option in app.config},
         "tags": [

@@ -64,6 +64,14 @@ VIEWCODE_MODULES = Internal(
 )
 IMPORT = Internal("builtins:__import__", "Patched to give conf.py the commit's time as the clock.", _ALWAYS)
 ZIP_MEMBER = Internal("zipfile:ZipInfo.__init__", "Patched to keep the time out of zip files.", _ALWAYS)
+LIST_NAMES = Internal("os:listdir", "Patched to give the same order on every file system.", _ALWAYS)
+LIST_ENTRIES = Internal("os:scandir", "Patched to give the same order on every file system.", _ALWAYS)
+PATH_ACCESSORS = [
+    Internal(
+        place, "Patched in the Pythons where it keeps its own copies of functions of `os`.", (0, 0), (0, 0)
+    )
+    for place in ("pathlib:_NormalAccessor", "glob:_StringGlobber")
+]
 EXIT_HANDLERS = Internal(
     "atexit:_run_exitfuncs", "Called, since the guest ends without Python's slow clean-up.", _ALWAYS
 )
@@ -78,9 +86,6 @@ PATH_QUESTIONS = [
     Internal(f"os:{name}", "Patched to note who asks about a file; no audit event says so.", _ALWAYS)
     for name in ("stat", "lstat", "access", "readlink")
 ]
-PATH_ACCESSOR = Internal(
-    "pathlib:_NormalAccessor", "Until Python 3.10, it has its own copies of those.", (0, 0), (0, 0)
-)
 JSON_FALLBACK = Internal("json:JSONEncoder.default", "Patched to encode a watched table like the real one.")
 FUNCTION_CODE = Internal(
     "types:FunctionType.__code__", "Replaced in foreign functions, to note when they run."

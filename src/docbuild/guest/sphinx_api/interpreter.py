@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import os
 import re
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import SourceFileLoader
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, Callable, Iterable, Iterator
@@ -72,15 +73,38 @@ def on_path_asked(note: Callable[[str, Any], None]) -> None:
                 note(usual.__name__, path)
             return usual(path, *args, **kwargs)
 
-        for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-            able.update([asking] * (usual in able))
-        internal.set(asking)
-        accessor = internals.PATH_ACCESSOR.get(default=None)
-        if hasattr(accessor, internal.name):
-            internal.set(staticmethod(asking), accessor)
+        _replace_in_os(internal, asking)
 
     for internal in internals.PATH_QUESTIONS:
         watch(internal)
+
+
+def sort_listings() -> None:
+    """Each file system lists a folder in an order of its own, which would reach the pages and the cache."""
+    names, entries = internals.LIST_NAMES.get(), internals.LIST_ENTRIES.get()
+
+    class Entries(itertools.chain, AbstractContextManager):  # type: ignore[type-arg]
+        def close(self, *_: object) -> None:
+            """The folder is closed already."""
+
+        __exit__ = close
+
+    @functools.wraps(entries)
+    def scanning(path: Any = None) -> Any:
+        return Entries(sorted(entries(path), key=lambda entry: entry.name))
+
+    _replace_in_os(internals.LIST_NAMES, functools.wraps(names)(lambda path=None: sorted(names(path))))
+    _replace_in_os(internals.LIST_ENTRIES, scanning)
+
+
+def _replace_in_os(internal: internals.Internal, function: Any) -> None:
+    usual = internal.get()
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        able.update([function] * (usual in able))
+    for holder in (each.get(default=None) for each in internals.PATH_ACCESSORS):
+        if getattr(holder, internal.name, None) is usual:
+            internal.set(staticmethod(function), holder)
+    internal.set(function)
 
 
 def on_call(function: Any, note: Callable[[], None]) -> None:

@@ -26,6 +26,7 @@ from .owners import LIBRARY, PYTHON, TRUSTED, Owners, scope_of
 from .watched import Watched
 
 SCALARS = frozenset([type(None), bool, int, float, complex, str, bytes])
+_MEMO = type(functools.lru_cache(None)(len))
 _MOST = 400_000  # parts of one value
 # Python, Sphinx and Pygments add these attributes while they run, and no result depends on them.
 _INCIDENTAL = re.compile(
@@ -161,8 +162,8 @@ class Picture:
             return self._node(value)
         if kind is dict or kind is list:
             return kind.__name__, self._content(value, kind)
-        if kind is types.FunctionType:
-            return self._function(value)
+        if kind is types.FunctionType or self._is_standard_memo(value):
+            return self._function(value if kind is types.FunctionType else value.__wrapped__)
         if issubclass(kind, type):
             return self._class(value)
         if issubclass(kind, types.ModuleType):
@@ -186,6 +187,13 @@ class Picture:
             attributes = self._attributes(vars(value), _OF_ONE_CALL) if owner != TRUSTED else []
             return "", [kind, *attributes]
         return "", [kind, *self._content(value, kind), *self._attributes(scope_of(value))]
+
+    def _is_standard_memo(self, value: Any) -> bool:
+        """Python and Sphinx keep the results of some functions, such as `urlsplit`, only to save time."""
+        inside = scope_of(value).get("__wrapped__") if type(value) is _MEMO else None
+        if type(inside) is not types.FunctionType or inside.__globals__.get(inside.__name__) is not value:
+            return False
+        return self.values.owners.of_value(inside) in (PYTHON, TRUSTED)
 
     def _content(self, value: Any, kind: type) -> list[Any]:
         """What an object holds apart from its `__dict__`."""
