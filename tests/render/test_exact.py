@@ -136,6 +136,19 @@ def test_the_cache_works_from_another_folder_and_damage_is_noticed(repo, tmp_pat
         assert b"Other words" in files(render(ALL))["guide.html"]
 
 
+def test_autodoc_is_asked_again_in_another_folder(tmp_path, monkeypatch):
+    page = "API\n===\n\n.. automodule:: shapes\n   :members:\n\n   Words of the page's own.\n"
+    repo = Repo.create(tmp_path / "shapes", LIBRARY | {"docs/api.rst": page})
+    repo.write({"NOTES.txt": "Dirty.\n"})
+    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
+    with renders(repo) as render:
+        render()
+    with checked(repo, (tmp_path / "cache").rename(tmp_path / "restored")) as render:
+        code = repo.root / "src/shapes/__init__.py"
+        code.write_text(code.read_text() + "\n_UNUSED = 1\n")
+        render([])
+
+
 def test_a_new_branch_starts_from_the_pages_of_another(repo, tmp_path):
     cache = {"DOCBUILD_CACHE_DIR": str(tmp_path / "cache")}
     repo.docbuild("html", "main", *VENV, env=cache)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import importlib
+import os
 import sys
 import warnings
 from contextlib import suppress
@@ -81,29 +82,34 @@ def own_annotations(owner: Any) -> dict[str, Any]:
     return found
 
 
-def call_of(directive: Any) -> Any:
-    """All that `directive_for` needs."""
+def call_of(directive: Any, portable: Callable[[str], str]) -> Any:
+    """All that `directive_for` needs, in any folder."""
     kind, settings = type(directive), directive.state.document.settings
     values = {name: getattr(directive, name) for name in _FIELDS}
-    values["content"] = (values["content"].data, values["content"].items)
+    places = _moved([directive.get_source_info(), *values["content"].items], portable)
+    values["content"] = values["content"].data
     context = {key: each for key, each in settings.env.ref_context.items() if key.startswith("py:")}
-    place = directive.get_source_info()
-    return kind.__module__, kind.__name__, values, context, place, settings.tab_width
+    return kind.__module__, kind.__name__, values, context, places, settings.tab_width
 
 
-def directive_for(app: Any, call: Any) -> Any:
+def _moved(places: list[Any], move: Callable[[str], str]) -> list[Any]:
+    return [(source and move(os.fspath(source)), line) for source, line in places]
+
+
+def directive_for(app: Any, call: Any, local: Callable[[str], str]) -> Any:
     from docutils.statemachine import StringList
     from docutils.utils import DependencyList
     from sphinx.util.docutils import new_document
 
-    module, name, values, context, place, tab_width = call
+    module, name, values, context, places, tab_width = call
+    place, *items = _moved(places, local)
     app.env.ref_context.clear()
     app.env.ref_context.update(context)
     document = new_document(place[0], copy.copy(_settings(app)))
     vars(document.settings).update(tab_width=tab_width, record_dependencies=DependencyList())
     vars(document.reporter)["get_source_and_line"] = lambda _line=None: place
     machine = SimpleNamespace(reporter=document.reporter, get_source_and_line=lambda _line=None: place)
-    values["content"] = StringList(values["content"][0], items=values["content"][1])
+    values["content"] = StringList(values["content"], items=items)
     state = SimpleNamespace(document=document, reporter=document.reporter)
     return getattr(importlib.import_module(module), name)(**values, state=state, state_machine=machine)
 

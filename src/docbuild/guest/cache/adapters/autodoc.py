@@ -42,7 +42,7 @@ class Autodoc:
     def _run(self, directive: Any, run: Callable[[], Any]) -> Any:
         if self._reply is not None:  # A hook is parsing text of its own.
             return run()
-        call, self._names = generators.call_of(directive), []
+        call, self._names = generators.call_of(directive, self.state.job.portable), []
         with ExitStack() as self._call:
             self._reply = self._call.enter_context(self.queries.asking("autodoc", call))
             self._call.callback(setattr, self, "_reply", None)
@@ -78,7 +78,7 @@ class Autodoc:
         try:
             for call in calls:
                 with suppress(_Generated):
-                    generators.directive_for(self.app, call).run()
+                    generators.directive_for(self.app, call, self.state.job.local).run()
         finally:
             self._again = False
 
