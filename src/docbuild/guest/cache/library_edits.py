@@ -8,7 +8,7 @@ import sys
 from ..application.placeholders import Placeholders
 from ..digests import digest
 from ..job import read_file
-from ..tracking.answers import CONTENT, LASTING, PROGRAM
+from ..tracking.answers import CONTENT, LASTING, PROGRAM, VARIABLE
 from ..tracking.observer import Observer
 from ..tracking.owners import scope_of
 from .index import Index
@@ -30,9 +30,9 @@ class LibraryEdits:
         earlier = [each for each in old.library if each[0] != PROGRAM]
         observer.library = {each: observer.answer(*each) for each in (*earlier, *observer.library)}
         changed = [
-            each[1].replace(LASTING, "a variable")
-            for each in old.library
-            if old.library[each] != observer.library.get(each, "")
+            "a variable" if subject == LASTING else "$" * (kind == VARIABLE) + subject
+            for (kind, subject), answer in old.library.items()
+            if answer != observer.library.get((kind, subject), "")
         ]
         changed = [path for path in changed if path not in old.sources]
         self.beyond_docstrings = bool(changed)
