@@ -256,6 +256,17 @@ SOCKET_METHODS = [
     for name in ("connect", "connect_ex", "sendto", "listen")
 ]
 
+# To see what an example uses
+
+CLASS_CHANGED = Internal(
+    "ctypes:pythonapi.PyType_Modified", "Called after a built-in class's `__doc__` is replaced.", _ALWAYS
+)
+RUN_MODULE = Internal(
+    "importlib.machinery:SourceFileLoader.exec_module", "Patched to adapt a package once it is imported.", _ALWAYS
+)
+SUDDEN_EXIT = Internal("os:_exit", "Patched so that an example's workers report what they used.", _ALWAYS)
+CLEAR_EXIT_HANDLERS = Internal("atexit:_clear", "Called in a fork, as they are its parent's to run.", _ALWAYS)
+
 # For speed alone
 
 COMPILE_TEMPLATE = Internal(

@@ -1,0 +1,68 @@
+"""Tells what an edit to a module can mean for code that ran some of its functions."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, Iterator
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+@dataclass
+class Outline:
+    """A module in three parts. Comments, layout and line numbers are in none of them."""
+
+    skeleton: str  # all but docstrings and the bodies of outermost functions
+    functions: list[tuple[int, str, str]] = field(default_factory=list)  # first line, name, body
+    docstrings: list[str] = field(default_factory=list)  # "" where there could be one
+
+
+@dataclass
+class Edit:
+    outside_functions: bool = False
+    functions: dict[int, str] = field(default_factory=dict)  # the changed ones, by their former first line
+    docstrings: list[str] = field(default_factory=list)  # the former text of the changed ones
+    lines: dict[int, int] = field(default_factory=dict)  # where each function has moved
+
+
+def compare(before: bytes, after: bytes) -> Edit:
+    old, new = outline(before), outline(after)
+    if old.skeleton != new.skeleton:
+        return Edit(outside_functions=True)
+    pairs = list(zip(old.functions, new.functions))
+    functions = {line: name for (line, name, body), (_, _, now) in pairs if body != now}
+    docstrings = [text for text, now in zip_longest(old.docstrings, new.docstrings, fillvalue="") if text != now]
+    return Edit(False, functions, docstrings, {then[0]: now[0] for then, now in pairs})
+
+
+@functools.lru_cache(64)
+def outline(source: bytes) -> Outline:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return Outline(repr(source))
+    found = Outline("")
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Module, ast.ClassDef, *_FUNCTIONS)):
+            text = ast.get_docstring(node, clean=False)
+            found.docstrings.append(text or "")
+            del node.body[: text is not None]
+    for function in _outermost(tree):
+        line = min(each.lineno for each in (function, *function.decorator_list))
+        found.functions.append((line, function.name, "".join(map(ast.dump, function.body))))
+        # Calling a generator runs none of its body, so being one is part of the skeleton.
+        yields = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in ast.walk(function))
+        function.body = [ast.Pass()] * yields
+    found.skeleton = ast.dump(tree)
+    return found
+
+
+def _outermost(node: ast.AST) -> Iterator[Any]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, _FUNCTIONS):
+            yield child
+        elif not isinstance(child, ast.expr):
+            yield from _outermost(child)
