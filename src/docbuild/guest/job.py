@@ -32,6 +32,10 @@ class Job(Project):
         importlib.invalidate_caches()
         self._label_folders()
 
+    def __getstate__(self) -> dict[str, object]:
+        """An example's processes get a copy, which cannot reach the host."""
+        return {**vars(self), "send": None}
+
     def begin_build(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         os.makedirs(self.scratch)
@@ -108,6 +112,14 @@ def read_file(path: str) -> bytes | None:
     with suppress(OSError, ValueError), open(path, "rb") as file:
         return file.read()
     return None
+
+
+def write_file(path: str, data: bytes) -> None:
+    """Another process sees all of it or none."""
+    partial = f"{path}.{os.getpid()}"
+    with open(partial, "wb") as file:
+        file.write(data)
+    os.replace(partial, path)
 
 
 def _installed_at(module: str) -> str | None:

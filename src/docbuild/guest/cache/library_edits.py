@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import sys
 
 from ..application.placeholders import Placeholders
 from ..digests import digest
 from ..job import read_file
 from ..tracking.answers import CONTENT, LASTING, PROGRAM, VARIABLE
 from ..tracking.observer import Observer
-from ..tracking.owners import scope_of
 from .index import Index
 from .store import Store
 
@@ -54,20 +52,12 @@ class LibraryEdits:
             if self.job.portable(path) not in new.sources:
                 new.sources[self.job.portable(path)] = self.store.put(self._source(path))
         new.library = self.observer.library
-        for path in compiled_modules(self.observer):
+        for path in self.observer.compiled_modules():
             new.library[CONTENT, path] = self.observer.answer(CONTENT, path)
 
     def _source(self, path: str) -> bytes:
         source = self.observer.imported.get(path) or read_file(path)
         return b"\0" if source is None else self.placeholders.without_commit(source)
-
-
-def compiled_modules(observer: Observer) -> list[str]:
-    """The project's modules whose import the observer does not see."""
-    modules = (module for name, module in list(sys.modules.items()) if not name.startswith("docbuild_guest"))
-    files = (scope_of(module).get("__file__") for module in modules)
-    own = [path for path in files if isinstance(path, str) and observer.owners.is_projects(path)]
-    return [observer.job.portable(path) for path in own if path not in observer.imported]
 
 
 def without_docstrings(source: bytes) -> bytes:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..digests import digest
-from ..job import Job
+from ..job import Job, write_file
 from ..sphinx_api.speedups import pickled
 from .index import Index
 from .strategy import DAMAGED, StartOver, start_clean
@@ -49,14 +49,14 @@ class Store:
 
     def save_index(self, index: Index) -> None:
         data = pickle.dumps(index, pickle.HIGHEST_PROTOCOL)
-        _write(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
+        write_file(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
         for name in set(os.listdir(self.folder)).difference(index.objects()):
             os.unlink(os.path.join(self.folder, name))
 
     def put(self, data: bytes) -> str:
         name = _name(data)
         if not self._has(name):
-            _write(os.path.join(self.folder, name), data)
+            write_file(os.path.join(self.folder, name), data)
         return name
 
     def holds(self, name: str, data: bytes) -> bool:
@@ -170,13 +170,6 @@ def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:
             return moved.decode("utf-8", "surrogatepass")
 
     return pickled(Mover(io.BytesIO(pickled(pickle.loads(data), Marker))).load())
-
-
-def _write(path: str, data: bytes) -> None:
-    partial = f"{path}.{os.getpid()}"
-    with open(partial, "wb") as file:
-        file.write(data)
-    os.replace(partial, path)
 
 
 def _link(source: str, target: str, share: bool = True) -> None:

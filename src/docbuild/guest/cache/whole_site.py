@@ -16,7 +16,6 @@ from ..sphinx_api import write_phase
 from ..tracking import answers
 from ..tracking.observer import Observer
 from .index import Index
-from .library_edits import compiled_modules
 from .store import Store
 
 # These follow from the rest.
@@ -80,7 +79,7 @@ class WholeSite:
         job, observer, whole = self.job, self.observer, new.whole
         files = [
             *new.sources,
-            *compiled_modules(observer),
+            *observer.compiled_modules(),
             *map(job.portable, [*observer.imported, *more_files]),
         ]
         questions = {*observer.seen.asked, *observer.library, *new.templates}

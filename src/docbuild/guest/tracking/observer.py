@@ -17,13 +17,14 @@ from ..job import Job, read_file
 from ..sphinx_api import interpreter, startup
 from . import answers as kinds
 from .answers import Answers, Asked, Loaded, Question
-from .owners import LIBRARY, TRUSTED, Owners
+from .calls import Calls
+from .owners import LIBRARY, TRUSTED, Owners, scope_of
 
-_PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
-_TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
-_FOLDERS = {"os.listdir", "os.scandir"}
-_MOVES, _REMOVALS = {"os.rename", "os.link", "os.symlink"}, {"os.remove", "shutil.rmtree"}
-_EVENTS = frozenset({"open"} | _PROGRAMS | _TEMPORARY | _FOLDERS | _MOVES | _REMOVALS)
+PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
+TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
+FOLDERS = {"os.listdir", "os.scandir"}
+MOVES, REMOVALS = {"os.rename", "os.link", "os.symlink"}, {"os.remove", "shutil.rmtree"}
+_EVENTS = frozenset({"open"} | PROGRAMS | TEMPORARY | FOLDERS | MOVES | REMOVALS)
 _SPHINX = (TRUSTED, "")
 _RAW_STAT = {"stat", "lstat", "getmtime", "getctime", "getatime"}
 
@@ -61,6 +62,8 @@ class Observer:
         self.answers = Answers(job)
         self.seen = Seen()
         self.library: Asked = {}  # what was asked while the library, or a package, was imported or run
+        self.by_library: set[Question] = set()  # the part of that which its own code asked
+        self.calls = Calls()
         self.imported: dict[str, bytes] = {}  # the source of each module of the project
         self.loaded: list[Loaded] = []
         self.temporary: list[str] = []
@@ -68,9 +71,10 @@ class Observer:
         self.on_import: Callable[[], None] = lambda: None
         self.on_trees: Callable[[], None] = lambda: None
         self._thread = _Thread()
+        self._diverted: Callable[[str, tuple[Any, ...]], None] | None = None
         home = os.path.expanduser("~")
         caches = (os.environ.get("XDG_CACHE_HOME") or f"{home}/.cache", f"{home}/Library/Caches")
-        self._ignored = (*self.owners.installed, *caches, "/proc/", "/sys/", "/dev/")
+        self.ignored = (*self.owners.installed, *caches, "/proc/", "/sys/", "/dev/")
 
     def install(self, compile_once: Callable[[bytes, str, Callable[[], CodeType]], CodeType]) -> None:
         """`compile_once(source, path, compile)` gives the code of each of the project's modules."""
@@ -81,10 +85,15 @@ class Observer:
                 source = read_file(path) if is_projects else None
             if source is None:
                 return None
-            self.on_import()
+            if self._diverted:
+                self._diverted("module", (path,))
+            else:
+                self.on_import()
+                self.loaded.append(Loaded(loader.name, startup.current_mocks()))
             self.imported[path] = source
-            self.loaded.append(Loaded(loader.name, startup.current_mocks()))
-            return compile_once(source, path, lambda: loader.source_to_code(source, path))
+            code = compile_once(source, path, lambda: loader.source_to_code(source, path))
+            self.calls.add(path, code)
+            return code
 
         interpreter.load_modules_with(load)
         interpreter.on_variable_read(lambda name: self._hear("variable", (name,)))
@@ -93,6 +102,18 @@ class Observer:
             sys.addaudithook(lambda event, args: self._hear(event, args) if event in _EVENTS else None)
         else:  # Python 3.7 cannot say what a build reads.
             self.ask(kinds.PROGRAM, "Python 3.7")
+
+    def divert(self, hear: Callable[[str, tuple[Any, ...]], None]) -> None:
+        """From now on this process runs an example, and `hear` gets the events of all its threads."""
+        self._diverted = hear
+        self._thread.paused = _Thread.paused = True
+
+    def compiled_modules(self) -> list[str]:
+        """The project's modules whose import is not seen."""
+        modules = (module for name, module in list(sys.modules.items()) if not name.startswith("docbuild_guest"))
+        files = (scope_of(module).get("__file__") for module in modules)
+        own = [path for path in files if isinstance(path, str) and self.owners.is_projects(path)]
+        return [self.job.portable(path) for path in own if path not in self.imported]
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -150,25 +171,27 @@ class Observer:
             raise Postponed
 
     def _hear(self, event: str, args: tuple[Any, ...]) -> None:
-        if not self._thread.paused:
+        if self._diverted:
+            self._diverted(event, args)
+        elif not self._thread.paused:
             with self.guarded():
                 self._take(event, args)
 
     def _take(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in _PROGRAMS:
+        if event in PROGRAMS:
             if event != "os.fork" or self.owners.caller()[0] != TRUSTED:  # Sphinx's own workers report back.
                 self._program()
         elif event == "variable":
             self._variable(args[0])
-        elif event in _TEMPORARY:
+        elif event in TEMPORARY:
             self.temporary.append(args[0])
             if self.owners.setting_up:
                 self.job.label_temporary(args[0])
             else:
                 self.seen.private += (args[0],)
-        elif event in _MOVES:
+        elif event in MOVES:
             self._move(self._path(args[0]), self._path(args[1]), event == "os.symlink")
-        elif event in _REMOVALS:
+        elif event in REMOVALS:
             if args[1:] in ((), (None,), (-1,)):  # Otherwise the name is relative to an open folder.
                 self._move(self._path(args[0]), "", False)
         elif event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
@@ -191,7 +214,7 @@ class Observer:
                 self.seen.leaves or f"{self.owners.caller()[0]} keeps data across pages in a temporary file"
             )
             return ""
-        return "" if path.startswith(self._ignored) and not self.owners.is_projects(path) else path
+        return "" if path.startswith(self.ignored) and not self.owners.is_projects(path) else path
 
     def _note(self, kind: str, subject: str, behalf: str) -> None:
         """A library or package may keep what it learns, for work that does not ask again."""
@@ -199,6 +222,8 @@ class Observer:
             self.ask(kind, subject)
         if (behalf or self.seen.documents) and (kind, subject) not in self.library:
             self.library[kind, subject] = self.answer(kind, subject)
+        if behalf == LIBRARY:
+            self.by_library.add((kind, subject))
 
     def _program(self) -> None:
         self.answers.contents.clear()
@@ -223,7 +248,7 @@ class Observer:
     def _read(self, event: str, path: str) -> None:
         if not path or path in self.seen.written:
             return
-        kind = _kind_of_question(event, *self.owners.caller())
+        kind = kind_of_question(event, *self.owners.caller())
         name, behalf = (self.job.portable(path), self.owners.behalf()) if kind else ("", "")
         if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self._program()
@@ -242,12 +267,16 @@ class Observer:
                 self.ask(kinds.CONTENT, self.job.portable(path))
             self.seen.written.add(path)
             self.answers.contents.pop(path, None)
-            if self.job.leftovers:
-                self.job.leftovers.keep_original(path)
-            # Cached files are hard links into the store, which writing in place would damage.
-            if os.path.isfile(path) and os.stat(path).st_nlink > 1:
-                shutil.copyfile(path, path + ".copy")
-                os.replace(path + ".copy", path)
+            self.protect(path)
+
+    def protect(self, path: str) -> None:
+        """Call this before a file is written to."""
+        if self.job.leftovers:
+            self.job.leftovers.keep_original(path)
+        # Cached files are hard links into the store, which writing in place would damage.
+        if os.path.isfile(path) and os.stat(path).st_nlink > 1:
+            shutil.copyfile(path, path + ".copy")
+            os.replace(path + ".copy", path)
 
     def _move(self, source: str, target: str, is_symlink: bool) -> None:
         """Removing, renaming and linking. Only what stays among the work's own files can be replayed."""
@@ -259,13 +288,13 @@ class Observer:
         self._write(target)
 
 
-def _kind_of_question(event: str, caller: str, through: set[str]) -> str:
+def kind_of_question(event: str, caller: str, through: set[str]) -> str:
     """`through` has the functions of Python's own that led to `event`, which show what is wanted."""
     if through & {"makedirs", "mkdir", "rmtree"} or ("realpath" in through and event != "readlink"):
         return ""
-    if event in _FOLDERS and through & {"_fill_cache", "children"}:  # Python looks for modules or metadata.
+    if event in FOLDERS and through & {"_fill_cache", "children"}:  # Python looks for modules or metadata.
         return kinds.MODULES
-    if event in _FOLDERS:
+    if event in FOLDERS:
         return kinds.ENTRY_STATS if event == "os.scandir" and not through else kinds.ENTRIES
     if event == "open" or "checkcache" in through:
         return kinds.CONTENT
