@@ -101,6 +101,22 @@ def after_import(name: str, patch: Callable[[Any], None]) -> None:
     internals.RUN_MODULE.set(running)
 
 
+def after_imports(note: Callable[[], None]) -> None:
+    """Call `note` whenever a module has been run, unless another one is waiting for it."""
+    usual, running = internals.RUN_MODULE.get(), []
+
+    def run(loader: Any, module: Any) -> None:
+        running.append(module)
+        try:
+            usual(loader, module)
+        finally:
+            running.pop()
+        if not running:
+            note()
+
+    internals.RUN_MODULE.set(run)
+
+
 def before_sudden_exit(finish: Callable[[], None]) -> None:
     """`os._exit` skips the handlers of `atexit`, and is how forked workers end."""
     usual = internals.SUDDEN_EXIT.get()
@@ -116,3 +132,7 @@ def before_sudden_exit(finish: Callable[[], None]) -> None:
 
 def forget_exit_handlers() -> None:
     internals.CLEAR_EXIT_HANDLERS.get()()
+
+
+def run_exit_handlers() -> None:
+    internals.RUN_EXIT_HANDLERS.get()()

@@ -12,7 +12,6 @@ import pickle
 import re
 import signal
 import sys
-import tempfile
 import threading
 from contextlib import suppress
 from types import CodeType, FrameType
@@ -26,6 +25,7 @@ from .observer import FOLDERS, MOVES, PROGRAMS, REMOVALS, TEMPORARY, Observer, k
 from .owners import LIBRARY, PYTHON, TRUSTED, scope_of
 
 LOG = "DOCBUILD_EXAMPLE_LOG"
+_AHEAD = "-ahead"
 _BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
 # What these print follows from their input, their version and the machine.
 _FILTERS = re.compile(
@@ -38,15 +38,21 @@ _IMPORT_SYSTEM = {"_find_and_load", "find_spec", "_fill_cache", "children"}
 
 def variables_for(log: str) -> dict[str, str]:
     """With these, a Python that is started adds to the log."""
-    return {LOG: log, "PYTHONPATH": os.pathsep.join(filter(None, [_BOOT, os.environ.get("PYTHONPATH")]))}
+    usual = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return {LOG: log, "PYTHONPATH": os.pathsep.join(filter(None, dict.fromkeys([_BOOT, *usual])))}
 
 
-def new_log(job: Job) -> str:
+def new_log(job: Job, is_ahead: bool) -> str:
+    """An example that runs ahead of its turn may write only new files, that no other example is writing."""
     folder = os.path.join(job.scratch, "examples")
     if not os.path.exists(os.path.join(folder, "job")):
         os.makedirs(folder, exist_ok=True)
         write_file(os.path.join(folder, "job"), pickle.dumps(job))
-    return os.path.join(folder, os.urandom(8).hex())
+    return os.path.join(folder, os.urandom(8).hex() + _AHEAD * is_ahead)
+
+
+def claim_for(log: str, path: str) -> str:
+    return os.path.join(os.path.dirname(log), digest(path) + ".claim")
 
 
 def events(log: str) -> Iterator[tuple[Any, ...]]:
@@ -72,7 +78,8 @@ def join(log: str) -> None:
     observer.owners.setting_up = False
     recorder = Recorder(observer, log)
     observer.install(compile_once)
-    recorder.start("started")
+    recorder.log("started")
+    recorder.start()
     if os.path.realpath(sys.prefix) != os.path.realpath(job.roots.get("<prefix>", "")):
         for path in filter(lambda path: path.endswith("-packages"), sys.path):
             recorder.log("asked", kinds.ENTRIES, path, observer.answers.kinds[kinds.ENTRIES](path))
@@ -84,12 +91,15 @@ class Recorder:
         self._thread = threading.local()
         self._logged: set[tuple[Any, ...]] = set()
         self._written: set[str] = set()
-        self._temporary = (tempfile.gettempdir() + os.sep,)
         self._private: tuple[str, ...] = ()
-        self.claim: Callable[[str], None] = lambda path: None  # called before a file of the project is written
 
-    def start(self, how: str) -> None:
-        self.log(how)
+    def turn_to(self, log: str) -> None:
+        """Another example follows in this process."""
+        self._log, self._logged, self._written = log, set(), set()
+        self.observer.answers.contents.clear()
+        os.environ.update(variables_for(log))
+
+    def start(self) -> None:
         self.observer.divert(self._hear)
         executed.on_search(lambda name, folders: self._hear("search", (name, folders)))
         executed.on_docstring_read(lambda owner, text: self._hear("docstring", (owner, text)))
@@ -205,12 +215,22 @@ class Recorder:
         if path and path not in self._written:
             self._written.add(path)
             self.observer.answers.contents.pop(path, None)
-            self.log("wrote", path)
             if self.job.portable(path) != path:
-                self.claim(path)
+                self._claim(path)
                 self.observer.protect(path)
                 if is_link:
                     self.log("unsure", "it makes a link")
+            self.log("wrote", path)
+
+    def _claim(self, path: str) -> None:
+        claim = claim_for(self._log, path)
+        if self._log.endswith(_AHEAD):
+            with suppress(FileExistsError):
+                if not os.path.lexists(path):
+                    os.symlink(self._log, claim)
+            if not os.path.islink(claim) or os.readlink(claim) != self._log:
+                self.log("put off")
+                os.kill(os.getpid(), signal.SIGKILL)
 
     def _variable(self, name: str) -> None:
         caller, through = self.owners.caller()

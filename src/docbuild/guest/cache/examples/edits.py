@@ -18,6 +18,7 @@ class Outline:
     skeleton: str  # all but docstrings and the bodies of outermost functions
     functions: list[tuple[int, str, str]] = field(default_factory=list)  # first line, name, body
     docstrings: list[str] = field(default_factory=list)  # "" where there could be one
+    of_classes: list[str] = field(default_factory=list)  # those of classes, once more
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Edit:
     functions: dict[int, str] = field(default_factory=dict)  # the changed ones, by their former first line
     docstrings: list[str] = field(default_factory=list)  # the former text of the changed ones
     lines: dict[int, int] = field(default_factory=dict)  # where each function has moved
+    class_docstring: bool = False
 
 
 def compare(before: bytes, after: bytes) -> Edit:
@@ -35,7 +37,8 @@ def compare(before: bytes, after: bytes) -> Edit:
     pairs = list(zip(old.functions, new.functions))
     functions = {line: name for (line, name, body), (_, _, now) in pairs if body != now}
     docstrings = [text for text, now in zip_longest(old.docstrings, new.docstrings, fillvalue="") if text != now]
-    return Edit(False, functions, docstrings, {then[0]: now[0] for then, now in pairs})
+    lines = {then[0]: now[0] for then, now in pairs}
+    return Edit(False, functions, docstrings, lines, old.of_classes != new.of_classes)
 
 
 @functools.lru_cache(64)
@@ -49,6 +52,7 @@ def outline(source: bytes) -> Outline:
         if isinstance(node, (ast.Module, ast.ClassDef, *_FUNCTIONS)):
             text = ast.get_docstring(node, clean=False)
             found.docstrings.append(text or "")
+            found.of_classes += [text or ""] * isinstance(node, ast.ClassDef)
             del node.body[: text is not None]
     for function in _outermost(tree):
         line = min(each.lineno for each in (function, *function.decorator_list))
