@@ -24,14 +24,6 @@ from .library_edits import LibraryEdits
 from .store import Store
 from .strategy import Planner
 
-_REASONS = {
-    answers.VARIABLE: "${} changed",
-    answers.PROGRAM: "{} runs a program, or uses the network",
-    answers.CODE: "the code or data of {} changed",
-    answers.PLACE: "an extension's {} changed",
-    answers.COMMON[0]: "an extension changed the settings or scripts",
-    answers.ENTRIES: "files were added to {} or removed",
-}
 SHOWS_COMMIT = (answers.ONE_BUILD, "it shows the commit, or a temporary file")
 
 
@@ -121,7 +113,7 @@ class BuildState:
             return (
                 f"it uses the library, and {self.edits.reason or 'an earlier page imports or changes that'}"
             )
-        pattern = "{}" if kind == answers.ONE_BUILD else _REASONS.get(kind, "{} changed")
+        pattern = "{}" if kind == answers.ONE_BUILD else answers.REASONS.get(kind, "{} changed")
         return pattern.format(self.job.relative_text(subject) or "ENV")
 
     def restore(self, work: Work) -> None:

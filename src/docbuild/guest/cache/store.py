@@ -11,7 +11,7 @@ import shutil
 import sys
 import zlib
 from contextlib import suppress
-from typing import Any
+from typing import Any, Iterable
 
 from ..digests import digest
 from ..job import Job, write_file
@@ -50,7 +50,10 @@ class Store:
     def save_index(self, index: Index) -> None:
         data = pickle.dumps(index, pickle.HIGHEST_PROTOCOL)
         write_file(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
-        for name in set(os.listdir(self.folder)).difference(index.objects()):
+        self.keep_only(index.objects())
+
+    def keep_only(self, names: Iterable[str]) -> None:
+        for name in set(os.listdir(self.folder)).difference(names):
             os.unlink(os.path.join(self.folder, name))
 
     def put(self, data: bytes) -> str:

@@ -19,7 +19,7 @@ from .index import Index
 from .store import Store
 
 # These follow from the rest.
-_IN_MEMORY = (answers.CODE, answers.PLACE, answers.COMMON[0], answers.USE[0], answers.CHANCE[0])
+_IN_MEMORY = (answers.CODE, answers.PLACE, answers.COMMON[0], answers.USE[0], answers.CHANCE[0], answers.EXAMPLE)
 
 
 class WholeSite:

@@ -266,6 +266,7 @@ RUN_MODULE = Internal(
 )
 SUDDEN_EXIT = Internal("os:_exit", "Patched so that an example's workers report what they used.", _ALWAYS)
 CLEAR_EXIT_HANDLERS = Internal("atexit:_clear", "Called in a fork, as they are its parent's to run.", _ALWAYS)
+RUN_EXIT_HANDLERS = Internal("atexit:_run_exitfuncs", "Called as a fork ends, to end its pools.", _ALWAYS)
 
 # For speed alone
 

@@ -18,7 +18,7 @@ CONTENT, KIND, SIZE, STAT, LINK = "content", "kind", "size", "stat", "link"
 ENTRIES, ENTRY_STATS, MODULES = "entries", "entry stats", "modules"  # what is in a folder
 VARIABLE = "variable"  # with no name, all of them
 LASTING = "*"  # in place of a name: all but those that shells and CI systems set anew for each run
-_OF_ONE_RUN = re.compile(
+OF_ONE_RUN = re.compile(
     r"(GITHUB|ACTIONS|RUNNER|CI|GITLAB)_|(_|(OLD)?PWD|SHLVL|HOSTNAME|SOURCE_DATE_EPOCH|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID)$"
 )
 TOOL = "tool"  # which program a name on the PATH stands for
@@ -33,6 +33,16 @@ A_TABLE = "a table"  # the answer for a place whose entries are watched one by o
 COMMON = ("common", "")  # the settings, scripts and registered code that Sphinx consults for every page
 CHANCE = ("chance", "the stream of random numbers")
 USE = ("library", "")  # any of its code and data
+EXAMPLE = "example"  # which run of a notebook, script or directive still stands
+REASONS = {
+    VARIABLE: "${} changed",
+    PROGRAM: "{} runs a program, or uses the network",
+    CODE: "the code or data of {} changed",
+    PLACE: "an extension's {} changed",
+    COMMON[0]: "an extension changed the settings or scripts",
+    ENTRIES: "files were added to {} or removed",
+    EXAMPLE: "one of its examples ran again",
+}
 
 
 class Loaded(NamedTuple):
@@ -100,7 +110,7 @@ class Answers:
         """A digest, since a value may be a secret."""
         now = self.variables
         if name == LASTING:
-            now, name = {key: each for key, each in now.items() if not _OF_ONE_RUN.match(key)}, ""
+            now, name = {key: each for key, each in now.items() if not OF_ONE_RUN.match(key)}, ""
         return digest(self.job.portable(repr(now.get(name) if name else sorted(now.items()))))
 
 

@@ -38,6 +38,8 @@ class Result(NamedTuple):
     failed: bool = False
     error: BaseException | None = None  # for the tool to raise
     logged: tuple[Any, ...] = ()  # the warnings, as records of `logging`
+    needs: tuple[str, ...] = ()  # shared names that it lacked, as `tool:name`
+    changes: tuple[str, ...] = ()
 
 
 @dataclass

@@ -1,0 +1,284 @@
+"""Runs an example, or replays it while all that it used is the same."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import Any, Callable, Iterator
+
+from ...application.placeholders import Placeholders
+from ...job import write_file
+from ...protocol import Progress
+from ...tracking import answers, recorder
+from ...tracking.leaks import CHANCE
+from ...tracking.observer import Observer
+from . import order
+from .records import Record, Records, Result, Step
+from .sessions import Outcome, Session
+from .usage import Usage
+
+Event = Any
+
+
+class Examples:
+    def __init__(self, observer: Observer, records: Records, build: str, reuses: bool) -> None:
+        self.observer, self.job, self.records = observer, observer.job, records
+        self._build, self._reuses = build, reuses
+        self.tools: dict[str, Callable[..., Result]] = {}  # These run a step in a fork.
+        self.history: order.History = {}
+        self.setup: dict[str, Callable[[], str]] = {}  # for the steps that run in a fork; see `Record`
+        self.prepare: Callable[[], None] = lambda: None  # is called in each new fork
+        self._harmless: set[order.Need] = set()
+        self._session: Session | None = None
+        self._can_fork: bool | None = None
+        observer.answers.kinds[answers.EXAMPLE] = self._answer
+
+    def begin(self, placeholders: Placeholders) -> None:
+        self.usage = Usage(self.observer, self.records, placeholders)
+
+    def can_fork(self) -> bool:
+        """A fork lacks the project's other threads, so code that hands work to one would wait for ever."""
+        if self._can_fork is None:
+            self._can_fork = hasattr(os, "fork") and threading.active_count() == 1
+        return self._can_fork
+
+    def run(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Result:
+        """Leaves the step's files in place and gives its warnings. `in_kernel` runs a notebook."""
+        with self.observer.paused():
+            record = self.record_for(step, in_kernel)
+            self.restore(record)
+            self.history.pop(step.key, None)
+            self.history[step.key] = record
+            self.observer.seen.asked[answers.EXAMPLE, step.key] = record.run
+            result: Result = self.records.store.get_object(record.result)
+        for warning in result.logged:
+            logging.getLogger(warning.name).handle(warning)
+        if result.error:
+            raise result.error
+        return result
+
+    def record_for(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Record:
+        old = self.records.get(step.key)
+        reason = old if isinstance(old, str) else self.outdated(old, step)
+        if not isinstance(old, str):
+            if not reason:
+                old.step = step
+                return old
+            if not old.after.keys() <= self.history.keys():
+                self.observer.needs_turn()
+        self.job.send(Progress("Running", step.name))
+        draft = Record(step, self._build, reason, self._setup(step))
+        record = self._in_kernel(draft, in_kernel) if in_kernel else self._in_fork(draft, old)
+        self.records.put(record)
+        return record
+
+    def replayed(self, asked: answers.Asked) -> None:
+        """A page that was not read again has had its turn."""
+        for key in (subject for kind, subject in asked if kind == answers.EXAMPLE):
+            record = self.history.pop(key, None) or self.records.get(key)
+            if not isinstance(record, str):
+                self.history[key] = record
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
+            self._session = None
+
+    # Judging
+
+    def outdated(self, record: Record, step: Step | None = None) -> str:
+        """Why the record does not stand for a run now. With no `step`, its page has not been started on."""
+        if record.build != self._build and (record.once or not self._reuses):
+            return record.once if self._reuses else "the build is a clean one"
+        if step and step.code != record.step.code:
+            return "its code changed"
+        if step and step.settings != record.step.settings:
+            return "its settings changed"
+        if step and record.has_line and step.line != record.step.line:
+            return "it moved, and its warning says where it is"
+        setup = self._setup(record.step)
+        why = next((reason for reason, now in setup.items() if record.setup.get(reason) != now), "")
+        return why or self.usage.change(record) or self._out_of_order(record, not step)
+
+    def _out_of_order(self, record: Record, before_page: bool) -> str:
+        for key, run in record.after.items():
+            earlier = self.history.get(key) or (self.records.get(key) if before_page else "")
+            is_there = not isinstance(earlier, str) and (key in self.history or earlier.step.page == record.step.page)
+            if isinstance(earlier, str) or not is_there:
+                return "an example that it followed is gone"
+            if earlier.run != run:
+                return f"it follows {earlier.step.name}, which ran again"
+        for key, earlier in order.predecessors(record, self.history).items():
+            if key not in record.after:
+                return f"{earlier.step.name} leaves something in memory that it uses"
+        return ""
+
+    def _setup(self, step: Step) -> dict[str, str]:
+        return {reason: now() for reason, now in self.setup.items()} if step.tool in self.tools else {}
+
+    def _answer(self, key: str) -> str:
+        record = self.records.get(key)
+        return os.urandom(8).hex() if isinstance(record, str) or self.outdated(record) else record.run
+
+    # Running
+
+    def _in_kernel(self, record: Record, execute: Callable[[], Result]) -> Record:
+        with self._logging() as (log, events):
+            before = os.environ.copy()
+            os.environ.update(recorder.variables_for(log))
+            try:
+                result = execute()
+            finally:
+                os.environ.clear()
+                os.environ.update(before)
+        return self._filled(record, result, [*events, (0, "expected")])
+
+    def _in_fork(self, draft: Record, old: Record | str) -> Record:
+        """Which examples it must follow shows only as it runs, so it may have to run twice."""
+        if not isinstance(old, str):
+            draft.needs, draft.harmless = old.needs, old.harmless
+            self._preload(old.packages)
+        record = self._attempt(draft, order.predecessors(draft, self.history, self._harmless))
+        while True:
+            earlier = order.predecessors(record, self.history, self._harmless)
+            if earlier.keys() <= record.after.keys():
+                break
+            self._undo(record)
+            first, record = record, self._attempt(record, {**self._followed(record), **earlier})
+            caches = order.caches(first, earlier.values())
+            is_enough = order.predecessors(first, self.history, self._harmless | caches).keys() <= first.after.keys()
+            if is_enough and self._shown(first) == self._shown(record):
+                self._undo(record)
+                self._harmless |= caches
+                record = first
+        record.harmless = (record.harmless | self._harmless) & record.needs.items()
+        if CHANCE in record.needs and not any(CHANCE in each.changes for each in self._followed(record).values()):
+            record.unsteady = True  # Nothing has seeded the stream, so any numbers are as good for the next.
+            record.changes.discard(CHANCE)
+        record.unsteady |= any(each.unsteady for each in self._followed(record).values())
+        return record
+
+    def _attempt(self, draft: Record, earlier: order.History) -> Record:
+        step, session = draft.step, self._session_after(earlier)
+        record = Record(step, draft.build, draft.reason, draft.setup, after=dict(session.history))
+        outcome, events = self._in_session(session, step)
+        session.history[step.key] = record.run
+        result = outcome.result
+        names = {each: "" for each in draft.needs if order.is_name(each) and each.split(":")[1] in step.code}
+        record.needs = {**outcome.needs, **names, **dict.fromkeys(result.needs, "")}
+        record.changes, record.harmless = {*outcome.changes, *result.changes}, draft.harmless
+        record.packages, record.has_line = outcome.packages, bool(result.logged or result.error)
+        # The library was imported before the fork, and may have kept what it learned then.
+        for kind, subject in self.observer.by_library:
+            if kind != answers.PROGRAM and not subject.startswith("<metadata"):
+                record.asked[kind, subject] = self.observer.answers.kinds[kind](subject)
+        return self._filled(record, result, events)
+
+    def _session_after(self, earlier: order.History) -> Session:
+        session = self._session
+        is_current = session and all(self.history[key].run == run if key in self.history else False for key, run in session.history.items())
+        if session and session.is_ours and is_current and earlier:
+            keys = list(self.history)
+            last = max(map(keys.index, session.history), default=-1)
+            if all(key in session.history or keys.index(key) > last for key in earlier) and session.history.keys() & earlier:
+                return self._catch_up(session, earlier)
+        self.close()
+        self._session = Session(self.observer, self.tools, self.prepare)
+        return self._catch_up(self._session, earlier)
+
+    def _catch_up(self, session: Session, earlier: order.History) -> Session:
+        """Run steps again for what they leave in memory. Their files stay as they were."""
+        for key, record in list(self.history.items()):
+            if key in earlier and key not in session.history:
+                paths = [self.job.local(path) for path in record.outputs]
+                kept = {path: self.records.take_output(path) for path in paths}
+                for path in paths:
+                    self._put(path, None)
+                self._in_session(session, record.step)
+                for path, output in kept.items():
+                    self._put(path, output)
+                session.history[key] = record.run
+        return session
+
+    def _in_session(self, session: Session, step: Step) -> tuple[Outcome, list[Event]]:
+        with self._logging() as (log, events):
+            outcome = session.run(step, log)
+        if not outcome:
+            self.close()
+            self._put_off(events)
+            raise RuntimeError(f"the process that ran {step.name} has ended")
+        return outcome, events
+
+    @contextmanager
+    def _logging(self) -> Iterator[tuple[str, list[Event]]]:
+        log = recorder.new_log(self.job, self.observer.in_worker)
+        events: list[Event] = [(0, "began", time.time_ns())]
+        try:
+            yield log, events
+        finally:
+            events += recorder.events(log)
+            self.observer.answers.contents.clear()
+            if any(event[1] == "put off" for event in events):
+                self.close()
+                self._put_off(events)
+            for path in (event[2] for event in events if event[1] == "wrote"):
+                with suppress(OSError):
+                    os.unlink(recorder.claim_for(log, path))
+
+    def _put_off(self, events: list[Event]) -> None:
+        if self.observer.in_worker:
+            for path in (event[2] for event in events if event[1] == "wrote"):
+                if self.job.portable(path) != path:
+                    self._put(path, None)
+            self.observer.needs_turn()
+
+    def _filled(self, record: Record, result: Result, events: list[Event]) -> Record:
+        self.usage.fill_in(record, result, events)
+        record.result = self.records.store.put_object(result)
+        return record
+
+    def _followed(self, record: Record) -> order.History:
+        return {key: self.history[key] for key in record.after}
+
+    def _shown(self, record: Record) -> object:
+        pictures = {path: each for path, each in record.outputs.items() if path.endswith((".png", ".jpg", ".gif"))}
+        return self.records.store.get_object(record.result).printed, pictures
+
+    def _preload(self, packages: list[str]) -> None:
+        """Each fork would import these anew."""
+        if self.observer.in_worker:
+            for name in packages:
+                with suppress(Exception):
+                    import_module(name)
+
+    # Files
+
+    def restore(self, record: Record) -> None:
+        for name, output in record.outputs.items():
+            path = self.job.local(name)
+            if self.records.take_output(path) != output:
+                if os.path.lexists(path):
+                    self.observer.needs_turn()
+                self._put(path, output)
+            self.observer.seen.written.add(path)
+
+    def _undo(self, record: Record) -> None:
+        """Put back the files as they were before the step."""
+        for name in record.outputs:
+            path, versions = self.job.local(name), [each.outputs for each in self.history.values()]
+            before = [each[name] for each in versions if name in each]
+            if before or self.job.is_generated(path):
+                self._put(path, before[-1] if before else None)
+
+    def _put(self, path: str, output: tuple[str, bool] | None) -> None:
+        self.observer.protect(path)
+        self.observer.answers.contents.pop(path, None)
+        if output:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            write_file(path, self.records.output(output))
+        elif os.path.isfile(path):
+            os.unlink(path)
