@@ -1,0 +1,126 @@
+"""sphinx-gallery: each script is a step, which makes its page, pictures and downloads."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import contextmanager, suppress
+from typing import Any, Iterator, NamedTuple
+
+from ...digests import digest
+from ...job import read_file
+from ...sphinx_api import galleries
+from ...tracking.observer import Postponed
+from .. import forks
+from .records import Record, Result, Step
+from .runner import Examples
+
+TOOL = "sphinx-gallery"
+# The extension keeps its results among its settings.
+RESULTS = ("titles", "passing_examples", "failing_examples", "stale_examples", "api_entries")
+
+
+class Made(NamedTuple):
+    source: str  # a digest of the script, with its prose
+    returned: tuple[Any, ...]
+    execution: galleries.Execution
+
+
+class Gallery:
+    def __init__(self, examples: Examples, module: Any) -> None:
+        self.examples, self.job, self.observer = examples, examples.job, examples.observer
+        self._module, self._conf = module, dict[str, Any]() if False else {}
+        self._usual_folder, self._usual_file = module.generate_dir_rst, module.generate_file_rst
+        self._steps: dict[str, Step | None] = {}
+        examples.tools[TOOL] = self._make
+        galleries.replace(self._folder, self._file)
+
+    def _folder(self, source: Any, target: Any, conf: dict[str, Any], *more: Any, **options: Any) -> Any:
+        if not self.examples.can_fork():
+            return self._usual_folder(source, target, conf, *more, **options)
+        self._conf = conf
+        with self.observer.paused():
+            self._run_ahead(str(source), str(target))
+        with _set(conf, "parallel", False):  # Its own workers could not be watched one example at a time.
+            return self._usual_folder(source, target, conf, *more, **options)
+
+    def _run_ahead(self, source: str, target: str) -> None:
+        examples = self.examples
+        steps = [self._step(name, target, source) for name in galleries.scripts_for_workers(source, self._conf)]
+        due = [step for step in steps if step and examples.is_due(step)]
+
+        def run_some(share: Iterator[Step]) -> None:
+            self.observer.in_worker = True
+            for step in share:
+                with suppress(Postponed, Exception):
+                    examples.undo(examples.record_for(step))
+            examples.close()
+
+        if self.examples.in_parallel and forks.processes(self.job, len(due), 1) > 1:
+            os.makedirs(os.path.join(target, "images", "thumb"), exist_ok=True)
+            forks.spread(self.job, run_some, due, 1)
+
+    def _step(self, name: str, target: str, source: str) -> Step | None:
+        """None if the extension would not run the script."""
+        path = os.path.normpath(os.path.join(source, name))
+        if path not in self._steps:
+            self._steps[path] = None
+            if galleries.would_run(path, os.path.join(target, name), self._conf):
+                options, blocks = galleries.code_of(path, self._conf)
+                settings = {key: each for key, each in self._conf.items() if key not in (*RESULTS, "parallel")}
+                text = re.sub(r" at 0x\w+", "", repr([options, target, [_ordered(each) for each in settings.items()]]))
+                code, lines = "\n# %%\n".join(each[0] for each in blocks), tuple(each[1] for each in blocks)
+                self._steps[path] = Step(
+                    TOOL, self.job.relative(path), code, digest(self.job.portable(text)), (name, target, source), path,
+                    line=hash(lines),
+                )  # fmt: skip
+        return self._steps[path]
+
+    def _make(self, name: str, target: str, source: str) -> Result:
+        """This runs in a fork."""
+        path = os.path.normpath(os.path.join(source, name))
+        with galleries.noting() as execution:
+            returned = self._usual_file(name, target, source, self._conf)
+        failure = returned[3].get("formatted_exception", "")
+        failed = bool(failure) and not galleries.is_expected_to_fail(path, self._conf)
+        return Result(Made("", returned, execution), "\n".join(execution.outputs) + failure, failed)
+
+    def _file(self, name: Any, target: Any, source: Any, conf: dict[str, Any]) -> Any:
+        with self.observer.paused():
+            step = self._step(str(name), str(target), str(source)) if conf is self._conf else None
+        if not step:
+            return self._usual_file(name, target, source, conf)
+        result = self.examples.run(step)
+        if result.error:
+            raise result.error
+        with self.observer.paused():
+            record, copy = self.examples.history[step.key], os.path.join(target, name)
+            is_current = read_file(copy) == read_file(step.source)
+        return result.value.returned if is_current else self._with_new_prose(record, result, copy)
+
+    def _with_new_prose(self, record: Record, result: Result, copy: str) -> Any:
+        """The extension makes the page and the downloads again, from what the code gave before."""
+        written, records = self.observer.seen.written, self.examples.records
+        before = set(written)
+        os.unlink(copy + ".md5") if os.path.exists(copy + ".md5") else None
+        with galleries.replaying(result.value.execution):
+            returned = self._usual_file(*record.step.arguments, self._conf)
+        with self.observer.paused():
+            for path in {*map(self.job.local, record.outputs), *(written - before)}:
+                record.outputs[self.job.portable(path)] = records.take_output(path)
+            record.result = records.store.put_object(result._replace(value=result.value._replace(returned=returned)))
+            records.put(record)
+        return returned
+
+
+def _ordered(item: tuple[str, Any]) -> object:
+    return item[0], sorted(map(repr, item[1])) if isinstance(item[1], set) else item[1]
+
+
+@contextmanager
+def _set(conf: dict[str, Any], key: str, value: object) -> Iterator[None]:
+    before, conf[key] = conf[key], value
+    try:
+        yield
+    finally:
+        conf[key] = before
