@@ -118,6 +118,7 @@ class Rendered:
     rebuilt: Mapping[str, str]  #: Why each page was rendered, for those not taken from the cache.
     repeated: Mapping[str, str] = field(default_factory=dict)  #: Also those that were only parsed or checked.
     cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
+    examples: Mapping[str, str] = field(default_factory=dict)  #: Why each example ran that did.
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Preload(Message):
 
 @dataclass
 class Progress(Message):
-    step: Literal["Reading", "Writing"]
+    step: Literal["Running", "Reading", "Writing"]
     page: str = ""  # a file that is written and fit to show
 
 
@@ -179,6 +179,7 @@ class Pages(Message):
     repeated: dict[str, str] = field(default_factory=dict)  # why any work was done on a page, even in vain
     cache_limit: str = ""  # what keeps the page cache from sparing all pages, or most
     preload: Preload | None = None
+    examples: dict[str, str] = field(default_factory=dict)  # why each one ran that did
 
 
 @dataclass
@@ -188,6 +189,8 @@ class Render(Task[Pages]):
     store: str  # the page cache
     tools: str  # a digest of the packages and of docbuild itself
     wants_preload: bool
+    build: str  # the same for each attempt at one build, so that none runs an example a second time
+    reuses_examples: bool
 
 
 @dataclass

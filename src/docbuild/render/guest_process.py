@@ -11,6 +11,7 @@ from typing import Any
 
 from docbuild import cache, process
 from docbuild.guest import protocol
+from docbuild.guest.lifeline import Lifeline
 from docbuild.guest.protocol import Message, Notice, Progress
 from docbuild.records import Workspace
 from docbuild.templating import TEMPLATES
@@ -115,6 +116,7 @@ class Guest:
         pipe = subprocess.PIPE
         started = process.started(command, cwd=self.home, env=variables, stdin=pipe, stdout=pipe, stderr=log)
         self._child = self._stack.enter_context(started)
+        self._stack.callback(Lifeline(self._child.pid).release)
 
     def _send(self, message: Message) -> None:
         assert self._child

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self, cast
+from uuid import uuid4
 
 from docbuild import cache
 from docbuild.guest.protocol import (
@@ -67,7 +68,9 @@ class Renderer:
         faults = Faults(self._guest.home, tools, checkout)
         if mode < Mode.CLEAN and faults.are_lasting():
             allowed = Strategy(Mode.PLAIN, "the cache failed twice; --clean tries it again")
-        task = Render(allowed, str(folder), str(self._store), tools, self._guest.warm)
+        task = Render(
+            allowed, str(folder), str(self._store), tools, self._guest.warm, uuid4().hex, mode < Mode.CLEAN
+        )
         pages = self._render(task, faults, on_page)
         if pages.preload:
             self._guest.preload(pages.preload)
@@ -75,6 +78,8 @@ class Renderer:
         found = warnings.parse(pages.warnings, checkout, environment.modules)
         if not settings.allow_failed_imports:
             failures.refuse_failed_imports(found, checkout)
+        for example, reason in pages.examples.items():
+            log.debug("%s ran: %s", example, reason)
         for page, reason in (pages.repeated | pages.rebuilt).items():
             log.debug("%s: %s%s", page, reason, "; checked, and kept" * (page not in pages.rebuilt))
         return Rendered(
@@ -88,6 +93,7 @@ class Renderer:
             rebuilt=pages.rebuilt,
             repeated=pages.repeated,
             cache_limit=pages.cache_limit,
+            examples=pages.examples,
         )
 
     def _render(self, task: Render, faults: Faults, on_page: OnPage | None) -> Pages:
@@ -136,7 +142,8 @@ class Renderer:
             count = counts[message.step]
             if count == 1 or time.monotonic() - shown > 15:
                 shown = time.monotonic()
-                stage(f"{message.step} pages" + (f" ({count:,} so far)" if count > 1 else ""))
+                things = "examples" if message.step == "Running" else "pages"
+                stage(f"{message.step} {things}" + (f" ({count:,} so far)" if count > 1 else ""))
             if on_page and message.page:
                 on_page(self._guest.scratch / "html", message.page)
 

@@ -14,7 +14,7 @@ from ..job import Job
 from ..protocol import Pages, Progress
 from ..sphinx_api import interpreter, startup
 from ..sphinx_api.startup import Conf
-from . import backlinks, pytorch_theme, reproducible
+from . import backlinks, kernels, pytorch_theme, reproducible
 from .inventories import Inventories
 from .placeholders import Placeholders
 
@@ -37,7 +37,7 @@ class Hooks:
         """Surrounds docbuild's own work, which is no input of the pages."""
         return nullcontext()
 
-    def setup(self, app: Any) -> None:
+    def setup(self, app: Any, placeholders: Placeholders) -> None:
         """Runs after the extensions' `setup` functions and that of conf.py."""
 
 
@@ -102,7 +102,8 @@ class Application:
 
     def _setup(self, app: Any) -> None:
         logging.getLogger("sphinx").setLevel(logging.WARNING)  # nobody reads its progress
-        self.hooks.setup(app)
+        self.hooks.setup(app, self.placeholders)
+        kernels.setup(app, self.job, self.hooks.unobserved)
         pytorch_theme.setup(app, self.job.templates)
         app.connect("config-inited", self._hide_dates)
         app.connect("doctree-resolved", lambda _app, tree, _name: reproducible.scrub_tree(self.job, tree))

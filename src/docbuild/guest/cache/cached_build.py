@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, ContextManager
 
 from ..application import provenance
+from ..application.placeholders import Placeholders
 from ..application.start import Application, Hooks, start
 from ..job import Job
 from ..protocol import Mode, Pages, Render, Restart
@@ -17,6 +18,9 @@ from ..tracking.observer import Observer
 from . import preload
 from .adapters import autosummary
 from .compiled import Compiled
+from .examples import tools
+from .examples.records import Records
+from .examples.runner import Examples
 from .index import Index
 from .store import Store
 from .strategy import AFTER_SKETCH, Planner, StartOver
@@ -33,6 +37,8 @@ def render(job: Job, task: Render) -> Pages | Restart:
         if build.planner.strategy.mode is not Mode.SKETCH:
             raise
         return Restart(AFTER_SKETCH)  # It may have failed for what it left out.
+    finally:
+        build.examples.close()
 
 
 class _Build(Hooks):
@@ -47,7 +53,9 @@ class _Build(Hooks):
         self.repeated: dict[str, str] = {}
         self.cache_limit = ""
         self.observer = Observer(job)
-        self.site = WholeSite(self.observer, self.store, task.out)
+        records = Records(job, os.path.join(task.store, "examples"), task.tools)
+        self.examples = Examples(self.observer, records, task.build, task.reuses_examples)
+        self.site = WholeSite(self.examples, self.store, task.out)
         self.compiled = Compiled(self.observer, self.last.compiled if self.last else {})
 
     def warn(self, text: str) -> None:
@@ -59,7 +67,9 @@ class _Build(Hooks):
     def unobserved(self) -> ContextManager[object]:
         return self.observer.paused()
 
-    def setup(self, app: Any) -> None:
+    def setup(self, app: Any, placeholders: Placeholders) -> None:
+        self.examples.begin(placeholders)
+        tools.adapt(self.examples, app)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             speedups.write_stubs_quickly()
             borrowed = self.last.stubs if self.last and self.planner.strategy.mode is Mode.SKETCH else {}
@@ -94,6 +104,7 @@ class _Build(Hooks):
             self.cache_limit = self.planner.strategy.reason
             self.rebuilt = sphinx.build_all(self.cache_limit)
         with observer.paused():
+            ran = self.examples.finish()
             copies = provenance.imported_copies(self.job)
             new.strategy, new.compiled = self.planner.strategy, self.compiled.entries
             new.expires = sphinx.inventories.expires
@@ -103,7 +114,13 @@ class _Build(Hooks):
             preload.remember(observer, new)
             conf = os.path.join(self.job.conf, "conf.py")
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])
-        pages = replace(new.pages, rebuilt=self.rebuilt, repeated=self.repeated, cache_limit=self.cache_limit)
+        pages = replace(
+            new.pages,
+            rebuilt=self.rebuilt,
+            repeated=self.repeated,
+            cache_limit=self.cache_limit,
+            examples=ran,
+        )
         return self._with_preload(pages, new)
 
     def _build_pages(self, sphinx: Application) -> None:
@@ -115,7 +132,7 @@ class _Build(Hooks):
 
         observer, planner, new = self.observer, self.planner, self.new
         with observer.paused():
-            state = BuildState(sphinx, observer, self.store, self.compiled, planner, new)
+            state = BuildState(sphinx, self.examples, self.store, self.compiled, planner, new)
             observer.owners.setting_up = False
             new.setup = setup.digests(state)
             planner.consider_last_build(self.last, self.store.why_none, new.setup)

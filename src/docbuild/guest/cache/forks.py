@@ -18,15 +18,17 @@ Result = TypeVar("Result")
 _PER_PROCESS = 6  # with fewer items than this, a fork costs more than it saves
 
 
-def processes(job: Job, items: int) -> int:
+def processes(job: Job, items: int, each: int = _PER_PROCESS) -> int:
     # A fork lacks the project's other threads, so code that hands work to one would wait for ever.
     can_fork = hasattr(os, "fork") and threading.active_count() == 1
-    return max(1, min(job.jobs, items // _PER_PROCESS)) if can_fork else 1
+    return max(1, min(job.jobs, items // each)) if can_fork else 1
 
 
-def spread(job: Job, work: Callable[[Iterator[Item]], Result], items: Sequence[Item]) -> list[Result]:
+def spread(
+    job: Job, work: Callable[[Iterator[Item]], Result], items: Sequence[Item], each: int = _PER_PROCESS
+) -> list[Result]:
     """Call `work` once in each of several forks, which take items as they become free."""
-    count = processes(job, len(items))
+    count = processes(job, len(items), each)
     size = max(1, len(items) // (count * 40), len(items) // 1000)
     # The queue is a pipe that holds the number of each batch, in two bytes.
     queue, feed = os.pipe()

@@ -13,12 +13,13 @@ from dataclasses import replace
 from ..job import read_file
 from ..protocol import Mode, Progress
 from ..sphinx_api import read_phase, speedups
-from ..tracking.answers import CONTENT, ONE_BUILD, USE
+from ..tracking.answers import CONTENT, EXAMPLE, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
 from ..tracking.tables import Effects
 from .adapters.autodoc import Autodoc
 from .adapters.queries import Queries
 from .adapters.source_links import SourceLinks
+from .examples import tools
 from .index import Reading, Work
 from .schedule import Phase
 from .state import BuildState
@@ -60,7 +61,19 @@ class Reader(Phase[Reading]):
         state = self.state
         with state.observer.paused():
             state.foreign.begin_phase(writing=False)
+            self.run_examples_ahead(list(filter(self._may_run_examples, names)))
         state.new.readings.update(self.run(names, state.old.readings, state.planner.why_none))
+
+    def _may_run_examples(self, name: str) -> bool:
+        old = self.state.old.readings.get(name)
+        if not old:
+            return tools.has_examples(self.app, str(self.env.doc2path(name)))
+        asked = {question: answer for question, answer in old.asked.items() if question[0] == EXAMPLE}
+        return (
+            bool(asked)
+            and not self.sketch
+            and bool(old.key != self._key(name) or self.state.observer.changed(asked))
+        )
 
     def begin(self, name: str) -> None:
         read_phase.purge(self.app, name)

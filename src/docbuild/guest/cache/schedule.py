@@ -60,6 +60,22 @@ class Phase(abc.ABC, Generic[Record]):
                 self.state.account(name, part)
             yield name, record
 
+    def run_examples_ahead(self, names: list[str]) -> None:
+        """Workers do these pages only for their examples, which then need not run in their turn."""
+        observer = self.state.observer
+
+        def do_some(share: Iterator[str]) -> None:
+            observer.in_worker = True
+            for name in share:
+                with suppress(Postponed, Exception), observer.paused(False):
+                    self.begin(name)
+                    self._remove_outputs(self.do(name, None), always=True)
+            self.state.examples.close()
+
+        if forks.processes(self.job, len(names), 1) > 1:
+            forks.spread(self.job, do_some, names, 1)
+            observer.answers.contents.clear()
+
     def _reuse(
         self, name: str, fresh: Record | None, old: Record | None, why_none: str
     ) -> tuple[Record | None, str | None]:
@@ -100,6 +116,7 @@ class Phase(abc.ABC, Generic[Record]):
                 put_off = 0 if record else put_off + 1
                 if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
                     list(share)  # What comes after it may depend on it, so no worker goes on.
+            state.examples.close()
             return done, shared
 
         shared: list[dict[object, object]] = [observer.library, observer.imported]  # type: ignore[list-item]

@@ -13,6 +13,7 @@ from ..job import read_file
 from ..tracking.answers import CONTENT
 from ..tracking.owners import PROJECT, scope_of
 from ..tracking.values import Picture
+from .examples import gallery
 from .library_edits import without_docstrings
 from .state import BuildState
 
@@ -35,6 +36,8 @@ def digests(state: BuildState) -> dict[str, str]:
             code[path] = without_docstrings(hide(observer.imported[path]))
     found = {f"{job.relative_text(path)} changed": digest(code[path]) for path in sorted(code)}
     values: dict[str, Any] = {option.name: option.value for option in app.config}
+    if isinstance(values.get("sphinx_gallery_conf"), dict):
+        values["sphinx_gallery_conf"] = gallery.settings(values["sphinx_gallery_conf"])
     values.update(builder=job.builder, tags=set(app.tags), docs=job.docs)
     values.update(lexers=lexers, intersphinx=len(getattr(app.env, "intersphinx_cache", ())))
     for name, value in values.items():

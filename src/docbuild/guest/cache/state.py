@@ -19,6 +19,7 @@ from ..tracking.places import Places
 from ..tracking.tables import Effects, Tables
 from ..tracking.values import Values
 from .compiled import Compiled
+from .examples.runner import Examples
 from .index import Index, Work
 from .library_edits import LibraryEdits
 from .store import Store
@@ -31,12 +32,13 @@ class BuildState:
     def __init__(
         self,
         sphinx: Application,
-        observer: Observer,
+        examples: Examples,
         store: Store,
         compiled: Compiled,
         planner: Planner,
         new: Index,
     ) -> None:
+        self.examples, observer = examples, examples.observer
         self.sphinx, self.observer, self.store, self.compiled = sphinx, observer, store, compiled
         self.planner, self.job, self.app = planner, sphinx.job, sphinx.app
         self.old, self.new = Index(), new  # The old one stays empty when nothing may be reused.
@@ -45,6 +47,8 @@ class BuildState:
         self.places = Places(self.values, sphinx.placeholders.without_commit)
         self.tables = Tables(self.app, observer, self.places)
         self.library = Library(observer, self.places)
+        examples.prepare = self.library.stop_watching
+        examples.setup["an earlier page changes the library's memory"] = lambda: self.library.changes
         self.foreign = Foreign(observer, self.places, self.tables, self.library, self.app)
         self.edits = LibraryEdits(observer, store, sphinx.placeholders)
         self.inner: list[Asked] = []  # what the current work asked inside its queries
@@ -128,6 +132,7 @@ class BuildState:
         """Count `work` on the page `name` as part of this build, whether it was done now or earlier."""
         seen = self.observer.seen
         seen.asked.update(work.asked)
+        self.examples.replayed(work.asked)
         seen.spilled |= work.spilled
         seen.warnings += work.warnings
         never = (self.explain(each) for each in work.asked if each[0] in (answers.PROGRAM, answers.ONE_BUILD))

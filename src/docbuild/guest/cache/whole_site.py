@@ -14,16 +14,24 @@ from ..digests import digest
 from ..protocol import Pages
 from ..sphinx_api import write_phase
 from ..tracking import answers
-from ..tracking.observer import Observer
+from .examples.runner import Examples
 from .index import Index
 from .store import Store
 
 # These follow from the rest.
-_IN_MEMORY = (answers.CODE, answers.PLACE, answers.COMMON[0], answers.USE[0], answers.CHANCE[0], answers.EXAMPLE)
+_IN_MEMORY = (
+    answers.CODE,
+    answers.PLACE,
+    answers.COMMON[0],
+    answers.USE[0],
+    answers.CHANCE[0],
+    answers.EXAMPLE,
+)
 
 
 class WholeSite:
-    def __init__(self, observer: Observer, store: Store, out: str) -> None:
+    def __init__(self, examples: Examples, store: Store, out: str) -> None:
+        self.examples, observer = examples, examples.observer
         self.job, self.observer, self.store, self.out = observer.job, observer, store, out
         self._variables = os.environ.copy()
 
@@ -83,6 +91,9 @@ class WholeSite:
             *map(job.portable, [*observer.imported, *more_files]),
         ]
         questions = {*observer.seen.asked, *observer.library, *new.templates}
+        for record in self.examples.history.values():
+            questions.update(self.examples.usage.questions(record))
+            whole.leaves = whole.leaves or record.once
         observer.answers.variables = self._variables
         for kind, subject in questions.union((answers.CONTENT, path) for path in files):
             # The key says which files there are, and the build makes the same files from the same input.

@@ -49,7 +49,9 @@ def _counter() -> Callable[[CodeType], bool]:
         pictures.append(ctypes.string_at(id(probe.__code__), CodeType.__basicsize__))
         probe()
     places = range(object.__basicsize__, CodeType.__basicsize__)
-    place = next(at for at in places if all(each[at] == pictures[0][at] + n for n, each in enumerate(pictures)))
+    place = next(
+        at for at in places if all(each[at] == pictures[0][at] + n for n, each in enumerate(pictures))
+    )
     place -= place % 2
     unused, read = pictures[0][place : place + 2], ctypes.string_at
     return lambda code: read(id(code) + place, 2) != unused
@@ -73,7 +75,9 @@ def on_docstring_read(note: Callable[[Any, Any], None]) -> None:
         usual = vars(kind)["__doc__"]
         trap(kind, usual.__get__, usual.__set__)
     scope = vars(ModuleType)["__dict__"].__get__
-    trap(ModuleType, lambda module: scope(module).get("__doc__"), lambda m, text: scope(m).update(__doc__=text))
+    trap(
+        ModuleType, lambda module: scope(module).get("__doc__"), lambda m, text: scope(m).update(__doc__=text)
+    )
 
 
 def on_search(note: Callable[[str, Any], None]) -> None:
@@ -87,18 +91,18 @@ def on_search(note: Callable[[str, Any], None]) -> None:
     sys.meta_path.insert(0, Spy)
 
 
-def after_import(name: str, patch: Callable[[Any], None]) -> None:
-    """Call `patch` with a module that a build may never need, as soon as it is there."""
-    if name in sys.modules:
-        return patch(sys.modules[name])
+def after_import(patches: dict[str, Callable[[Any], None]]) -> None:
+    """Call each patch with the module of that name, which a build may never need, as soon as it is there."""
     usual = internals.RUN_MODULE.get()
 
     def running(loader: Any, module: Any) -> None:
         usual(loader, module)
-        if loader.name == name:
-            patch(module)
+        if loader.name in patches:
+            patches[loader.name](module)
 
     internals.RUN_MODULE.set(running)
+    for name in filter(sys.modules.__contains__, patches):
+        patches[name](sys.modules[name])
 
 
 def after_imports(note: Callable[[], None]) -> None:

@@ -21,12 +21,17 @@ class Execution:
     variables: dict[str, Any] = field(default_factory=dict)
     images: list[str] = field(default_factory=list)
     names: list[Any] = field(default_factory=list)  # the objects that the code mentions
-    modules: dict[tuple[str, str], Any] = field(default_factory=dict)  # the shortest name of each one's module
+    modules: dict[tuple[str, str], Any] = field(
+        default_factory=dict
+    )  # the shortest name of each one's module
 
 
-def replace(folder: Callable[..., Any], file: Callable[..., Any]) -> None:
+def replace(folder: Callable[..., Any], file: Callable[..., Any]) -> tuple[Any, Any]:
+    """Returns the usual functions, which make all that belongs to a folder and to one script."""
+    usual = internals.GALLERY_FOLDER.get(), internals.GALLERY_FILE.get()
     internals.GALLERY_FOLDER.set(folder)
     internals.GALLERY_FILE.set(file)
+    return usual
 
 
 def scripts_for_workers(source: str, conf: dict[str, Any]) -> list[str]:
@@ -93,7 +98,9 @@ def replaying(execution: Execution) -> Iterator[None]:
     def shortening(*name: Any) -> Any:
         return execution.modules[name] if name in execution.modules else shorten(*name)
 
-    with _learning(running, lambda _: execution.names, shortening), _instead(internals.GALLERY_RESET, lambda *_: None):
+    with _learning(running, lambda _: execution.names, shortening), _instead(
+        internals.GALLERY_RESET, lambda *_: None
+    ):
         yield
 
 

@@ -262,11 +262,37 @@ CLASS_CHANGED = Internal(
     "ctypes:pythonapi.PyType_Modified", "Called after a built-in class's `__doc__` is replaced.", _ALWAYS
 )
 RUN_MODULE = Internal(
-    "importlib.machinery:SourceFileLoader.exec_module", "Patched to adapt a package once it is imported.", _ALWAYS
+    "importlib.machinery:SourceFileLoader.exec_module",
+    "Patched to adapt a package once it is imported.",
+    _ALWAYS,
 )
 SUDDEN_EXIT = Internal("os:_exit", "Patched so that an example's workers report what they used.", _ALWAYS)
 CLEAR_EXIT_HANDLERS = Internal("atexit:_clear", "Called in a fork, as they are its parent's to run.", _ALWAYS)
 RUN_EXIT_HANDLERS = Internal("atexit:_run_exitfuncs", "Called as a fork ends, to end its pools.", _ALWAYS)
+
+
+def _of_gallery(place: str, why: str) -> Internal:
+    return Internal(f"sphinx_gallery.{place}", why, (0, 0), (0, 0))
+
+
+GALLERY_FOLDER = _of_gallery(
+    "gen_gallery:generate_dir_rst", "Patched to run a folder's scripts on all cores."
+)
+GALLERY_FILE = _of_gallery("gen_rst:generate_file_rst", "Patched to replay what a script gave.")
+GALLERY_SCRIPTS = _of_gallery("gen_rst:_collect_gallery_files", "Called to list a folder's scripts.")
+GALLERY_PARSER = _of_gallery("gen_rst:_get_parser", "Called to tell a script's code from its prose.")
+GALLERY_EXPECTED_FAILURES = _of_gallery(
+    "gen_gallery:_expected_failing_examples", "Called, as those are kept."
+)
+GALLERY_RUN, GALLERY_RESET, GALLERY_NAMES, GALLERY_SHORT_NAME = (
+    _of_gallery(place, "Patched to make a page with new prose from what the script gave before.")
+    for place in (
+        "gen_rst:execute_script",
+        "gen_rst:clean_modules",
+        "backreferences:NameFinder.get_mapping",
+        "backreferences:_get_short_module_name",
+    )
+)
 
 # For speed alone
 

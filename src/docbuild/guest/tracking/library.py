@@ -26,7 +26,7 @@ class Library:
         self._contents: list[Globals] = []
         self._loaded = 0
         self._steps: tuple[list[Loaded], str] = [], ""  # those of its history, and their digest
-        self._changes = ""  # stands for what earlier work has done to it
+        self.changes = ""  # stands for what earlier work has done to it
         self._watching = False
         self._before: tuple[int, str] | None = None
         observer.on_import = self.use
@@ -36,7 +36,7 @@ class Library:
         """Stands for the modules that have been imported, in their order, and for changes to them."""
         if self._steps[0] != self.observer.loaded:
             self._steps = [*self.observer.loaded], digest(repr(self.observer.loaded))
-        return self._steps[1] + self._changes
+        return self._steps[1] + self.changes
 
     def use(self) -> None:
         observer = self.observer
@@ -68,7 +68,7 @@ class Library:
             self._watching = False
         if self._before and self._before != self._state():
             seen.leaves = seen.leaves or f"{seen.owners()} imports or changes the library"
-            self._changes = self.places.get(USE, self._contents, [LIBRARY]).picture.apart_from_library()
+            self.changes = self.places.get(USE, self._contents, [LIBRARY]).picture.apart_from_library()
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
@@ -80,6 +80,10 @@ class Library:
             self._watching = False
             if watching:
                 self._start()
+
+    def stop_watching(self) -> None:
+        self._watching = False
+        self._watch.stop(self._modules)
 
     def _start(self) -> None:
         self._watching = True

@@ -110,7 +110,9 @@ class Observer:
 
     def compiled_modules(self) -> list[str]:
         """The project's modules whose import is not seen."""
-        modules = (module for name, module in list(sys.modules.items()) if not name.startswith("docbuild_guest"))
+        modules = (
+            module for name, module in list(sys.modules.items()) if not name.startswith("docbuild_guest")
+        )
         files = (scope_of(module).get("__file__") for module in modules)
         own = [path for path in files if isinstance(path, str) and self.owners.is_projects(path)]
         return [self.job.portable(path) for path in own if path not in self.imported]

@@ -103,7 +103,9 @@ class Recorder:
         self.observer.divert(self._hear)
         executed.on_search(lambda name, folders: self._hear("search", (name, folders)))
         executed.on_docstring_read(lambda owner, text: self._hear("docstring", (owner, text)))
-        sys.addaudithook(lambda event, args: self._hear(event, args) if event == "object.__getattr__" else None)
+        sys.addaudithook(
+            lambda event, args: self._hear(event, args) if event == "object.__getattr__" else None
+        )
         executed.before_sudden_exit(self.report)
         atexit.register(self.report)
         os.register_at_fork(after_in_child=self._forked)
@@ -250,7 +252,9 @@ class Recorder:
             self.log("expected")
         elif _FILTERS.match(name):
             self._once("asked", kinds.TOOL, name, self.observer.answers.kinds[kinds.TOOL](program))
-            self._once("arguments", *(os.path.join(args[2] or os.getcwd(), each) for each in map(str, command)))
+            self._once(
+                "arguments", *(os.path.join(args[2] or os.getcwd(), each) for each in map(str, command))
+            )
         elif not any(map(_is_import, _frames())):  # At import, a library asks git for its version.
             what = "uses the network" if event == "socket.connect" else f"runs {name or 'a program'}"
             self._once("unsure", f"it {what}")

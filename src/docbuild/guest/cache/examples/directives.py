@@ -15,7 +15,9 @@ from .runner import Examples
 
 _FIGURES = "pyplot:"  # its open figures and its settings
 _DRAWS = re.compile(r"savefig|plt|plot|\bsns\b")
-_SETS_UP_SHELL = re.compile(r"%?\b(precision|xmode|config|pprint|load_ext|automagic|alias|doctest_mode)\b|%cd")
+_SETS_UP_SHELL = re.compile(
+    r"%?\b(precision|xmode|config|pprint|load_ext|automagic|alias|doctest_mode)\b|%cd"
+)
 _MISSING = re.compile(r"name '(\w+)' is not defined")
 
 
@@ -36,7 +38,9 @@ class Plots:
             config, goes_on = given.pop("config"), given["context"] and not given.get("context_reset")
             settings = {**given, "code": "", **_settings(config, "plot_")}
             step = _step(self.examples, self.app, self.TOOL, given["code"], settings, (given,))
-            step = step._replace(source=str(given["code_path"]), shares_names=goes_on, needs=(_FIGURES,) * goes_on)
+            step = step._replace(
+                source=str(given["code_path"]), shares_names=goes_on, needs=(_FIGURES,) * goes_on
+            )
         result = self.examples.run(step)
         if result.error:
             raise result.error
@@ -61,7 +65,12 @@ class Shells:
     TOOL = "ipython"
 
     def __init__(self, examples: Examples, app: Any, module: Any) -> None:
-        self.examples, self.app, self._module, self._usual = examples, app, module, module.IPythonDirective.run
+        self.examples, self.app, self._module, self._usual = (
+            examples,
+            app,
+            module,
+            module.IPythonDirective.run,
+        )
         self._style: object = None
         examples.tools[self.TOOL] = self._enter
         module.IPythonDirective.run = lambda directive: self._run(directive)
@@ -72,7 +81,13 @@ class Shells:
         document, content = directive.state.document, list(directive.content)
         is_left_out = getattr(directive, "_is_inside_excluded_only", bool)()
         with self.examples.observer.paused():
-            given = (type(directive), directive.arguments, directive.options, is_left_out, document.current_source)
+            given = (
+                type(directive),
+                directive.arguments,
+                directive.options,
+                is_left_out,
+                document.current_source,
+            )
             settings = {"given": given, **_settings(self.app.config, "ipython_")}
             code, line = "\n".join(content), document.current_line or 0
             step = _step(self.examples, self.app, self.TOOL, code, settings, (*given, content, line))
@@ -85,15 +100,26 @@ class Shells:
         return []
 
     def _enter(
-        self, kind: Any, arguments: Any, options: Any, is_left_out: bool, source: str, content: list[str], line: int
+        self,
+        kind: Any,
+        arguments: Any,
+        options: Any,
+        is_left_out: bool,
+        source: str,
+        content: list[str],
+        line: int,
     ) -> Result:
         """This runs in a fork, which may have been made for an earlier page, so the directive is a stand-in."""
         lines: list[str] = []
         directive, error = object.__new__(kind), None
         document = SimpleNamespace(settings=self.app, current_source=source, current_line=line)
-        machine = SimpleNamespace(insert_input=lambda new, _: lines.extend(new), input_lines=SimpleNamespace(source=str))
+        machine = SimpleNamespace(
+            insert_input=lambda new, _: lines.extend(new), input_lines=SimpleNamespace(source=str)
+        )
         vars(directive).update(arguments=arguments, options=options, content=content, state_machine=machine)
-        vars(directive).update(state=SimpleNamespace(document=document), _is_inside_excluded_only=lambda: is_left_out)
+        vars(directive).update(
+            state=SimpleNamespace(document=document), _is_inside_excluded_only=lambda: is_left_out
+        )
         before, had_figures = dict(self._variables()), self._has_figures()
         try:
             self._usual(directive)
@@ -112,15 +138,23 @@ class Shells:
     def _has_figures(self) -> bool:
         """Or other settings than at first."""
         pyplot = sys.modules.get("matplotlib.pyplot")
-        style = pyplot and {key: repr(each) for key, each in dict.items(pyplot.rcParams) if "backend" not in key}
+        style = pyplot and {
+            key: repr(each) for key, each in dict.items(pyplot.rcParams) if "backend" not in key
+        }
         self._style = self._style or style
         return bool(pyplot and (pyplot.get_fignums() or style != self._style))
 
 
-def _step(examples: Examples, app: Any, tool: str, code: str, settings: object, arguments: tuple[Any, ...]) -> Step:
+def _step(
+    examples: Examples, app: Any, tool: str, code: str, settings: object, arguments: tuple[Any, ...]
+) -> Step:
     env, job = app.env, examples.job
-    name = f"{job.relative(str(env.doc2path(env.docname)))} ({tool} {env.new_serialno('docbuild ' + tool) + 1})"
-    return Step(tool, name, code, job.portable(re.sub(r" at 0x\w+", "", repr(settings))), arguments, page=env.docname)
+    name = (
+        f"{job.relative(str(env.doc2path(env.docname)))} ({tool} {env.new_serialno('docbuild ' + tool) + 1})"
+    )
+    return Step(
+        tool, name, code, job.portable(re.sub(r" at 0x\w+", "", repr(settings))), arguments, page=env.docname
+    )
 
 
 def _settings(config: Any, prefix: str) -> dict[str, Any]:

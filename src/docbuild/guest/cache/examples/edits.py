@@ -36,7 +36,9 @@ def compare(before: bytes, after: bytes) -> Edit:
         return Edit(outside_functions=True)
     pairs = list(zip(old.functions, new.functions))
     functions = {line: name for (line, name, body), (_, _, now) in pairs if body != now}
-    docstrings = [text for text, now in zip_longest(old.docstrings, new.docstrings, fillvalue="") if text != now]
+    docstrings = [
+        text for text, now in zip_longest(old.docstrings, new.docstrings, fillvalue="") if text != now
+    ]
     lines = {then[0]: now[0] for then, now in pairs}
     return Edit(False, functions, docstrings, lines, old.of_classes != new.of_classes)
 

@@ -16,24 +16,27 @@ from .records import Record, Result, Step
 from .runner import Examples
 
 TOOL = "sphinx-gallery"
-# The extension keeps its results among its settings.
-RESULTS = ("titles", "passing_examples", "failing_examples", "stale_examples", "api_entries")
 
 
 class Made(NamedTuple):
-    source: str  # a digest of the script, with its prose
     returned: tuple[Any, ...]
     execution: galleries.Execution
 
 
 class Gallery:
-    def __init__(self, examples: Examples, module: Any) -> None:
+    def __init__(self, examples: Examples, app: Any) -> None:
         self.examples, self.job, self.observer = examples, examples.job, examples.observer
-        self._module, self._conf = module, dict[str, Any]() if False else {}
-        self._usual_folder, self._usual_file = module.generate_dir_rst, module.generate_file_rst
+        self._conf: dict[str, Any] = {}
         self._steps: dict[str, Step | None] = {}
+        self._usual_folder, self._usual_file = galleries.replace(self._folder, self._file)
+        # Its default is one process, which says nothing. A project that writes that down has a reason.
+        self._is_serial = False
+        app.connect("config-inited", self._note_choice, priority=0)
         examples.tools[TOOL] = self._make
-        galleries.replace(self._folder, self._file)
+
+    def _note_choice(self, _app: Any, config: Any) -> None:
+        chosen = config.sphinx_gallery_conf.get("parallel", True)
+        self._is_serial = chosen is not True and chosen in (False, 1)
 
     def _folder(self, source: Any, target: Any, conf: dict[str, Any], *more: Any, **options: Any) -> Any:
         if not self.examples.can_fork():
@@ -46,7 +49,9 @@ class Gallery:
 
     def _run_ahead(self, source: str, target: str) -> None:
         examples = self.examples
-        steps = [self._step(name, target, source) for name in galleries.scripts_for_workers(source, self._conf)]
+        steps = [
+            self._step(name, target, source) for name in galleries.scripts_for_workers(source, self._conf)
+        ]
         due = [step for step in steps if step and examples.is_due(step)]
 
         def run_some(share: Iterator[Step]) -> None:
@@ -56,7 +61,7 @@ class Gallery:
                     examples.undo(examples.record_for(step))
             examples.close()
 
-        if self.examples.in_parallel and forks.processes(self.job, len(due), 1) > 1:
+        if not self._is_serial and forks.processes(self.job, len(due), 1) > 1:
             os.makedirs(os.path.join(target, "images", "thumb"), exist_ok=True)
             forks.spread(self.job, run_some, due, 1)
 
@@ -67,8 +72,11 @@ class Gallery:
             self._steps[path] = None
             if galleries.would_run(path, os.path.join(target, name), self._conf):
                 options, blocks = galleries.code_of(path, self._conf)
-                settings = {key: each for key, each in self._conf.items() if key not in (*RESULTS, "parallel")}
-                text = re.sub(r" at 0x\w+", "", repr([options, target, [_ordered(each) for each in settings.items()]]))
+                text = re.sub(
+                    r" at 0x\w+",
+                    "",
+                    repr([options, target, [_ordered(each) for each in settings(self._conf).items()]]),
+                )
                 code, lines = "\n# %%\n".join(each[0] for each in blocks), tuple(each[1] for each in blocks)
                 self._steps[path] = Step(
                     TOOL, self.job.relative(path), code, digest(self.job.portable(text)), (name, target, source), path,
@@ -83,7 +91,7 @@ class Gallery:
             returned = self._usual_file(name, target, source, self._conf)
         failure = returned[3].get("formatted_exception", "")
         failed = bool(failure) and not galleries.is_expected_to_fail(path, self._conf)
-        return Result(Made("", returned, execution), "\n".join(execution.outputs) + failure, failed)
+        return Result(Made(returned, execution), "\n".join(execution.outputs) + failure, failed)
 
     def _file(self, name: Any, target: Any, source: Any, conf: dict[str, Any]) -> Any:
         with self.observer.paused():
@@ -102,15 +110,24 @@ class Gallery:
         """The extension makes the page and the downloads again, from what the code gave before."""
         written, records = self.observer.seen.written, self.examples.records
         before = set(written)
-        os.unlink(copy + ".md5") if os.path.exists(copy + ".md5") else None
+        with self.observer.paused(), suppress(FileNotFoundError):
+            os.unlink(copy + ".md5")
         with galleries.replaying(result.value.execution):
             returned = self._usual_file(*record.step.arguments, self._conf)
         with self.observer.paused():
             for path in {*map(self.job.local, record.outputs), *(written - before)}:
                 record.outputs[self.job.portable(path)] = records.take_output(path)
-            record.result = records.store.put_object(result._replace(value=result.value._replace(returned=returned)))
+            record.result = records.store.put_object(
+                result._replace(value=result.value._replace(returned=returned))
+            )
             records.put(record)
         return returned
+
+
+def settings(conf: dict[str, Any]) -> dict[str, Any]:
+    """The extension keeps its results among them."""
+    others = ("titles", "passing_examples", "failing_examples", "stale_examples", "api_entries", "parallel")
+    return {key: each for key, each in conf.items() if key not in others}
 
 
 def _ordered(item: tuple[str, Any]) -> object:

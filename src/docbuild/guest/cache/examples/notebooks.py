@@ -12,7 +12,14 @@ from .runner import Examples
 TOOL = "notebook"
 _OF_A_CELL = ("outputs", "execution_count")
 _OF_A_NOTEBOOK = ("language_info", "widgets")
-_SETTINGS = ("kernel_name", "timeout", "allow_errors", "force_raise_errors", "extra_arguments", "record_timing")
+_SETTINGS = (
+    "kernel_name",
+    "timeout",
+    "allow_errors",
+    "force_raise_errors",
+    "extra_arguments",
+    "record_timing",
+)
 
 
 class Notebooks:
@@ -63,19 +70,28 @@ class Notebooks:
                 execute()
             except Exception as raised:
                 error = raised
-            outputs = [({key: cell.get(key) for key in _OF_A_CELL}, cell.metadata.get("execution")) for cell in cells]
+            outputs = [
+                ({key: cell.get(key) for key in _OF_A_CELL}, cell.metadata.get("execution")) for cell in cells
+            ]
             whole = {key: notebook.metadata[key] for key in _OF_A_NOTEBOOK if key in notebook.metadata}
             printed = "\n".join(_texts([cell.get("outputs") for cell in cells]))
-            return Result((json.dumps([outputs, whole]), time.perf_counter() - began), printed, bool(error), error)
+            return Result(
+                (json.dumps([outputs, whole]), time.perf_counter() - began), printed, bool(error), error
+            )
 
         with self.examples.observer.paused():
             source, number = str(env.doc2path(page)), env.new_serialno(TOOL)
             folder = self.job.portable(str(resources.get("metadata", {}).get("path", "")))
-            settings = [getattr(client, name, None) for name in _SETTINGS], notebook.metadata.get("kernelspec")
+            settings = (
+                [getattr(client, name, None) for name in _SETTINGS],
+                notebook.metadata.get("kernelspec"),
+            )
             tags = [cell.metadata.get("tags") for cell in cells]
             name = self.job.relative(source) + f" (kernel {number + 1})" * bool(number)
             code = "\n# %%\n".join(cell.source for cell in cells)
-            step = Step(TOOL, name, code, repr([settings, tags, folder * folder.startswith("<")]), (), source, page)
+            step = Step(
+                TOOL, name, code, repr([settings, tags, folder * folder.startswith("<")]), (), source, page
+            )
         result = self.examples.run(step, in_kernel)
         self._seconds = result.value[1]
         _fill_in(notebook, cells, result.value[0])

@@ -17,7 +17,7 @@ def predecessors(record: Record, history: History, harmless: Collection[Need] = 
     needs = {each[0] for each in record.needs.items() if each not in harmless and each not in record.harmless}
     followed: set[str] = set()
     for key, earlier in reversed(list(history.items())):
-        is_chain = step.shares_names and earlier.step.shares_names and earlier.step.tool == step.tool
+        is_chain = step.shares_names and earlier.step.tool == step.tool
         shared = earlier.changes & needs
         if key != step.key and (shared or key in followed or (is_chain and earlier.step.page == step.page)):
             found.append((key, earlier))

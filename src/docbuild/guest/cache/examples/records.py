@@ -26,6 +26,7 @@ class Step(NamedTuple):
     page: str = ""
     line: int = 0
     shares_names: bool = False  # it runs in the namespace of the tool's earlier steps
+    needs: tuple[str, ...] = ()  # as in `Result`, where that is known beforehand
 
     @property
     def key(self) -> str:
@@ -126,4 +127,8 @@ class Records:
 
     def output(self, kept: tuple[str, bool]) -> bytes:
         name, is_text = kept
-        return self.store.get_object(name).encode("utf-8", "surrogateescape") if is_text else self.store.get(name)
+        return (
+            self.store.get_object(name).encode("utf-8", "surrogateescape")
+            if is_text
+            else self.store.get(name)
+        )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -47,7 +48,7 @@ class Examples:
         return self._can_fork
 
     def run(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Result:
-        """Leaves the step's files in place and gives its warnings. `in_kernel` runs a notebook."""
+        """Leaves the step's files in place and gives its warnings, but not its error. `in_kernel` runs a notebook."""
         with self.observer.paused():
             record = self.record_for(step, in_kernel)
             self.restore(record)
@@ -57,9 +58,11 @@ class Examples:
             result: Result = self.records.store.get_object(record.result)
         for warning in result.logged:
             logging.getLogger(warning.name).handle(warning)
-        if result.error:
-            raise result.error
         return result
+
+    def is_due(self, step: Step) -> bool:
+        record = self.records.get(step.key)
+        return isinstance(record, str) or bool(self.outdated(record, step))
 
     def record_for(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Record:
         old = self.records.get(step.key)
@@ -70,7 +73,7 @@ class Examples:
                 return old
             if not old.after.keys() <= self.history.keys():
                 self.observer.needs_turn()
-        self.job.send(Progress("Running", step.name))
+        self.job.send(Progress("Running"))
         draft = Record(step, self._build, reason, self._setup(step))
         record = self._in_kernel(draft, in_kernel) if in_kernel else self._in_fork(draft, old)
         self.records.put(record)
@@ -82,6 +85,12 @@ class Examples:
             record = self.history.pop(key, None) or self.records.get(key)
             if not isinstance(record, str):
                 self.history[key] = record
+
+    def finish(self) -> dict[str, str]:
+        """Returns why each example ran that did."""
+        self.close()
+        self.records.keep_only(list(self.history.values()))
+        return {each.step.name: each.reason for each in self.history.values() if each.build == self._build}
 
     def close(self) -> None:
         if self._session:
@@ -107,7 +116,9 @@ class Examples:
     def _out_of_order(self, record: Record, before_page: bool) -> str:
         for key, run in record.after.items():
             earlier = self.history.get(key) or (self.records.get(key) if before_page else "")
-            is_there = not isinstance(earlier, str) and (key in self.history or earlier.step.page == record.step.page)
+            is_there = not isinstance(earlier, str) and (
+                key in self.history or earlier.step.page == record.step.page
+            )
             if isinstance(earlier, str) or not is_there:
                 return "an example that it followed is gone"
             if earlier.run != run:
@@ -142,21 +153,26 @@ class Examples:
         if not isinstance(old, str):
             draft.needs, draft.harmless = old.needs, old.harmless
             self._preload(old.packages)
+        draft.needs = {**draft.needs, **dict.fromkeys(draft.step.needs, "")}
         record = self._attempt(draft, order.predecessors(draft, self.history, self._harmless))
         while True:
             earlier = order.predecessors(record, self.history, self._harmless)
             if earlier.keys() <= record.after.keys():
                 break
-            self._undo(record)
+            self.undo(record)
             first, record = record, self._attempt(record, {**self._followed(record), **earlier})
             caches = order.caches(first, earlier.values())
-            is_enough = order.predecessors(first, self.history, self._harmless | caches).keys() <= first.after.keys()
+            is_enough = (
+                order.predecessors(first, self.history, self._harmless | caches).keys() <= first.after.keys()
+            )
             if is_enough and self._shown(first) == self._shown(record):
-                self._undo(record)
+                self.undo(record)
                 self._harmless |= caches
                 record = first
         record.harmless = (record.harmless | self._harmless) & record.needs.items()
-        if CHANCE in record.needs and not any(CHANCE in each.changes for each in self._followed(record).values()):
+        if CHANCE in record.needs and not any(
+            CHANCE in each.changes for each in self._followed(record).values()
+        ):
             record.unsteady = True  # Nothing has seeded the stream, so any numbers are as good for the next.
             record.changes.discard(CHANCE)
         record.unsteady |= any(each.unsteady for each in self._followed(record).values())
@@ -168,10 +184,14 @@ class Examples:
         outcome, events = self._in_session(session, step)
         session.history[step.key] = record.run
         result = outcome.result
-        names = {each: "" for each in draft.needs if order.is_name(each) and each.split(":")[1] in step.code}
-        record.needs = {**outcome.needs, **names, **dict.fromkeys(result.needs, "")}
+        words = set(re.findall(r"\w+", step.code))
+        names = {each: "" for each in draft.needs if order.is_name(each) and each.split(":")[1] in words}
+        record.needs = {**outcome.needs, **names, **dict.fromkeys((*step.needs, *result.needs), "")}
         record.changes, record.harmless = {*outcome.changes, *result.changes}, draft.harmless
-        record.packages, record.has_line = outcome.packages, bool(result.logged or result.error)
+        record.packages = outcome.packages
+        record.has_line = bool(
+            result.logged or result.error or (os.path.basename(step.source) or "\0") in result.printed
+        )
         # The library was imported before the fork, and may have kept what it learned then.
         for kind, subject in self.observer.by_library:
             if kind != answers.PROGRAM and not subject.startswith("<metadata"):
@@ -180,11 +200,17 @@ class Examples:
 
     def _session_after(self, earlier: order.History) -> Session:
         session = self._session
-        is_current = session and all(self.history[key].run == run if key in self.history else False for key, run in session.history.items())
+        is_current = session and all(
+            self.history[key].run == run if key in self.history else False
+            for key, run in session.history.items()
+        )
         if session and session.is_ours and is_current and earlier:
             keys = list(self.history)
             last = max(map(keys.index, session.history), default=-1)
-            if all(key in session.history or keys.index(key) > last for key in earlier) and session.history.keys() & earlier:
+            if (
+                all(key in session.history or keys.index(key) > last for key in earlier)
+                and session.history.keys() & earlier
+            ):
                 return self._catch_up(session, earlier)
         self.close()
         self._session = Session(self.observer, self.tools, self.prepare)
@@ -245,7 +271,9 @@ class Examples:
         return {key: self.history[key] for key in record.after}
 
     def _shown(self, record: Record) -> object:
-        pictures = {path: each for path, each in record.outputs.items() if path.endswith((".png", ".jpg", ".gif"))}
+        pictures = {
+            path: each for path, each in record.outputs.items() if path.endswith((".png", ".jpg", ".gif"))
+        }
         return self.records.store.get_object(record.result).printed, pictures
 
     def _preload(self, packages: list[str]) -> None:
@@ -266,7 +294,7 @@ class Examples:
                 self._put(path, output)
             self.observer.seen.written.add(path)
 
-    def _undo(self, record: Record) -> None:
+    def undo(self, record: Record) -> None:
         """Put back the files as they were before the step."""
         for name in record.outputs:
             path, versions = self.job.local(name), [each.outputs for each in self.history.values()]

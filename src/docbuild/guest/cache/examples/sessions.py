@@ -102,7 +102,9 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
             with recorder.unheard():
                 recorder.report()
                 sys.stdout.flush()
-                packages = [name for name in list(sys.modules) if name not in had and _is_installed(observer, name)]
+                packages = [
+                    name for name in list(sys.modules) if name not in had and _is_installed(observer, name)
+                ]
                 result = result._replace(logged=tuple(warnings.take()))
                 answers.write(pickle.dumps(Outcome(result, *leaks.end(step.code), packages)))
                 answers.flush()
@@ -111,7 +113,9 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
 
 def _is_installed(observer: Observer, name: str) -> bool:
     path = vars(sys.modules[name]).get("__file__") if type(sys.modules[name]) is type(sys) else None
-    return isinstance(path, str) and path.startswith(observer.ignored) and not observer.owners.is_projects(path)
+    return (
+        isinstance(path, str) and path.startswith(observer.ignored) and not observer.owners.is_projects(path)
+    )
 
 
 class _Collector(logging.Handler):

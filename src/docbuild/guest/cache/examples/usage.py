@@ -27,7 +27,12 @@ _CLOCK_OR_CHANCE = re.compile(
 
 class Usage:
     def __init__(self, observer: Observer, records: Records, placeholders: Placeholders) -> None:
-        self.job, self.observer, self.records, self.placeholders = observer.job, observer, records, placeholders
+        self.job, self.observer, self.records, self.placeholders = (
+            observer.job,
+            observer,
+            records,
+            placeholders,
+        )
         self._sources: dict[str, str] = {}
 
     def fill_in(self, record: Record, result: Result, events: list[tuple[Any, ...]]) -> None:
@@ -45,7 +50,9 @@ class Usage:
         for path in record.modules:  # A traceback or a warning gives a line's number.
             if os.path.basename(path) in result.printed:
                 self._ask(record, answers.CONTENT, path)
-        record.unsteady = bool(_CLOCK_OR_CHANCE.search(record.step.code) or re.search(" at 0x", result.printed))
+        record.unsteady = bool(
+            _CLOCK_OR_CHANCE.search(record.step.code) or re.search(r" at 0x|ipykernel_\d", result.printed)
+        )
         doubts = [why for _, why in by_kind.get("unsure", ())]
         if len(by_kind.get("started", ())) < len(by_kind.get("expected", ())):
             doubts.append("it starts a kernel or process that cannot be watched")
@@ -98,8 +105,12 @@ class Usage:
     def _unseen_files(self, record: Record, by_kind: dict[str, list[Any]], written: set[str]) -> None:
         """Compiled code and programs open files unseen, so each file that is named counts as used."""
         folders = {os.path.dirname(record.step.source) or self.job.docs, self.job.docs, self.job.root}
-        named = [os.path.join(each, name) for name in _NAMES_FILE.findall(record.step.code) for each in folders]
-        for path in map(os.path.normpath, named + [x for _, *paths in by_kind.get("arguments", ()) for x in paths]):
+        named = [
+            os.path.join(each, name) for name in _NAMES_FILE.findall(record.step.code) for each in folders
+        ]
+        for path in map(
+            os.path.normpath, named + [x for _, *paths in by_kind.get("arguments", ()) for x in paths]
+        ):
             name = self.job.portable(path)
             is_seen = path in written or (answers.CONTENT, name) in record.asked or path == record.step.source
             if name != path and not is_seen and os.path.isfile(path):
@@ -116,7 +127,9 @@ class Usage:
         if kind == _SEARCH:
             with suppress(OSError):
                 entries = sorted(os.listdir(self.job.local(subject)))
-                return digest(repr([each for each in entries if each.split(".")[0] in record.searched[subject]]))
+                return digest(
+                    repr([each for each in entries if each.split(".")[0] in record.searched[subject]])
+                )
             return None
         if (kind, subject) == _VERSION:
             return self.placeholders.without_commit(self.job.version.encode()).decode()
@@ -133,7 +146,10 @@ class Usage:
     def change(self, record: Record) -> str:
         """What the example used that is different now. If nothing is, the record moves to today's modules."""
         edited = [name for name, source in record.modules.items() if self._source(name) != source]
-        changes = {name: edits.compare(self.records.store.get(record.modules[name]), self._text(name)) for name in edited}
+        changes = {
+            name: edits.compare(self.records.store.get(record.modules[name]), self._text(name))
+            for name in edited
+        }
         for name, edit in changes.items():
             why = self._meaning(record, edit, record.functions[name])
             if why:
@@ -171,8 +187,6 @@ class Usage:
         """Those that stand for the example where Sphinx has not started, and no edit can be looked into."""
         yield from ((answers.CONTENT, name) for name in record.modules)
         yield from (each for each in record.asked if each[0] in self.observer.answers.kinds)
-        if _VERSION in record.asked:
-            yield answers.CONTENT, "<metadata>"
 
 
 def _words(text: str) -> str:

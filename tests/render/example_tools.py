@@ -1,0 +1,125 @@
+"""The same small project for each tool that runs examples."""
+
+import json
+import textwrap
+from dataclasses import dataclass
+from typing import Callable
+
+from support import Repo
+
+from .rendering import environment
+
+PACKAGES = (
+    "sphinx",
+    "sphinx-gallery",
+    "myst-nb",
+    "nbsphinx",
+    "jupyter-sphinx",
+    "ipykernel",
+    "matplotlib",
+    "pickleshare",
+)
+LIBRARY = '''\
+"""A library."""
+import os
+
+SCALE = 2
+
+
+def first():
+    """The first."""
+    return 10 * SCALE
+
+
+def second():
+    """The second."""
+    return 200
+
+
+def load():
+    with open(os.path.join(os.path.dirname(__file__), "data.txt")) as file:
+        return file.read()
+'''
+
+
+def venv(tmp_path):
+    return environment(tmp_path.parent, *PACKAGES)
+
+
+def _script(prose, code):
+    return f'"""\nTitle\n=====\n\n{prose}\n"""\n{code}\n'
+
+
+def _notebook(prose, code):
+    cells = [
+        {"cell_type": "markdown", "id": "a", "metadata": {}, "source": f"# Title\n\n{prose}"},
+        {
+            "cell_type": "code",
+            "id": "b",
+            "metadata": {},
+            "source": code,
+            "outputs": [],
+            "execution_count": None,
+        },
+    ]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
+    return json.dumps({"cells": cells, "metadata": kernel, "nbformat": 4, "nbformat_minor": 5})
+
+
+def _myst(prose, code):
+    head = "---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n"
+    return f"{head}# Title\n\n{prose}\n\n```{{code-cell}}\n{code}\n```\n"
+
+
+def _directive(head):
+    return lambda prose, code: f"Title\n=====\n\n{prose}\n\n.. {head}\n\n{textwrap.indent(code, '   ')}\n"
+
+
+def _plot(prose, code):
+    """What the code prints becomes the title of a figure."""
+    shown = "import matplotlib.pyplot as plt\nprint = lambda text: plt.title(str(text)[:200])\n"
+    return _directive("plot::")(prose, shown + code)
+
+
+@dataclass
+class Tool:
+    conf: str
+    file: str
+    text: Callable[[str, str], str]
+
+    def write(self, repo, name, code, prose="Some prose."):
+        repo.write({self.path(name): self.text(prose, code)})
+
+    def path(self, name):
+        return self.file.format(name)
+
+    def project(self, tmp_path, conf="", **examples):
+        files = {
+            "pyproject.toml": '[project]\nname = "lib"\nversion = "1.0"\n',
+            "lib/__init__.py": LIBRARY,
+            "lib/data.txt": "old data",
+            "docs/conf.py": f"project = 'lib'\n{self.conf}\nextensions.append('sphinx.ext.autodoc')\n{conf}\n",
+            "docs/index.rst": "Lib\n===\n\n.. toctree::\n   :glob:\n\n   **\n",
+            "docs/api.rst": "API\n===\n\n.. automodule:: lib\n   :members:\n",
+            "examples/GALLERY_HEADER.rst": "Gallery\n=======\n",
+        }
+        files.update({self.path(name): self.text("Some prose.", code) for name, code in examples.items()})
+        return Repo.create(tmp_path / "repo", files)
+
+
+_GALLERY = "sphinx_gallery_conf = {'examples_dirs': '../examples', 'gallery_dirs': 'auto', 'write_computation_times': False}"
+TOOLS = {
+    "sphinx-gallery": Tool(
+        f"extensions = ['sphinx_gallery.gen_gallery']\n{_GALLERY}", "examples/plot_{}.py", _script
+    ),
+    "myst-nb": Tool("extensions = ['myst_nb']", "docs/{}.ipynb", _notebook),
+    "myst-nb text": Tool("extensions = ['myst_nb']\nnb_execution_mode = 'cache'", "docs/{}.md", _myst),
+    "nbsphinx": Tool("extensions = ['nbsphinx']", "docs/{}.ipynb", _notebook),
+    "jupyter-sphinx": Tool("extensions = ['jupyter_sphinx']", "docs/{}.rst", _directive("jupyter-execute::")),
+    "plot": Tool("extensions = ['matplotlib.sphinxext.plot_directive']", "docs/{}.rst", _plot),
+    "ipython": Tool(
+        "extensions = ['IPython.sphinxext.ipython_console_highlighting', 'IPython.sphinxext.ipython_directive']",
+        "docs/{}.rst",
+        _directive("ipython:: python"),
+    ),
+}
