@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: test test-cache test-sphinx test-next-sphinx lint demo docs
+.PHONY: test test-cache test-examples test-sphinx test-next-sphinx lint demo docs
 
 test: .venv/ready
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 test-cache: .venv/ready
 	$(BIN)/python -m pytest -n 2 -m cache
+
+test-examples: .venv/ready
+	$(BIN)/python -m pytest -n 2 -m examples
 
 test-sphinx: .venv/ready
 	$(BIN)/python -m pytest -n 2 -m series

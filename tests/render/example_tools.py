@@ -2,12 +2,11 @@
 
 import json
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Callable
 
+from render.rendering import environment
 from support import Repo
-
-from .rendering import environment
 
 PACKAGES = (
     "sphinx",
@@ -98,7 +97,7 @@ class Tool:
             "pyproject.toml": '[project]\nname = "lib"\nversion = "1.0"\n',
             "lib/__init__.py": LIBRARY,
             "lib/data.txt": "old data",
-            "docs/conf.py": f"project = 'lib'\n{self.conf}\nextensions.append('sphinx.ext.autodoc')\n{conf}\n",
+            "docs/conf.py": f"{self.conf}\nextensions.append('sphinx.ext.autodoc')\n{conf}\n",
             "docs/index.rst": "Lib\n===\n\n.. toctree::\n   :glob:\n\n   **\n",
             "docs/api.rst": "API\n===\n\n.. automodule:: lib\n   :members:\n",
             "examples/GALLERY_HEADER.rst": "Gallery\n=======\n",
@@ -107,18 +106,20 @@ class Tool:
         return Repo.create(tmp_path / "repo", files)
 
 
-_GALLERY = "sphinx_gallery_conf = {'examples_dirs': '../examples', 'gallery_dirs': 'auto', 'write_computation_times': False}"
+_GALLERY = """
+extensions = ["sphinx_gallery.gen_gallery"]
+sphinx_gallery_conf = {"examples_dirs": "../examples", "gallery_dirs": "auto"}
+sphinx_gallery_conf["write_computation_times"] = False
+"""
 TOOLS = {
-    "sphinx-gallery": Tool(
-        f"extensions = ['sphinx_gallery.gen_gallery']\n{_GALLERY}", "examples/plot_{}.py", _script
-    ),
+    "sphinx-gallery": Tool(_GALLERY, "examples/plot_{}.py", _script),
     "myst-nb": Tool("extensions = ['myst_nb']", "docs/{}.ipynb", _notebook),
     "myst-nb text": Tool("extensions = ['myst_nb']\nnb_execution_mode = 'cache'", "docs/{}.md", _myst),
     "nbsphinx": Tool("extensions = ['nbsphinx']", "docs/{}.ipynb", _notebook),
     "jupyter-sphinx": Tool("extensions = ['jupyter_sphinx']", "docs/{}.rst", _directive("jupyter-execute::")),
     "plot": Tool("extensions = ['matplotlib.sphinxext.plot_directive']", "docs/{}.rst", _plot),
     "ipython": Tool(
-        "extensions = ['IPython.sphinxext.ipython_console_highlighting', 'IPython.sphinxext.ipython_directive']",
+        "extensions = ['IPython.sphinxext.ipython_' + each for each in ('console_highlighting', 'directive')]",
         "docs/{}.rst",
         _directive("ipython:: python"),
     ),

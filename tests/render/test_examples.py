@@ -5,9 +5,8 @@ import re
 import pytest
 
 from docbuild.render import Mode
-
-from .example_tools import TOOLS, venv
-from .rendering import SOME, checked, edit
+from render.example_tools import TOOLS, venv
+from render.rendering import SOME, checked, edit
 
 pytestmark = pytest.mark.examples
 each_tool = pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)

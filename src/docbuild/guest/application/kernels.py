@@ -30,7 +30,7 @@ def setup(app: Any, job: Job, unobserved: Callable[[], ContextManager[object]]) 
     def move_cache(_app: Any, config: Any) -> None:
         """It goes by a notebook's text alone. One that is committed is the project's choice, and stays."""
         for name in ("nb_execution_cache_path", "jupyter_cache"):
-            path = os.path.abspath(config[name]) if name in config and config[name] else job.root
+            path = os.path.abspath(getattr(config, name, "") or job.root)
             if job.portable(path) == path:
                 config[name] = os.path.join(job.scratch, "jupyter_cache")
 

@@ -41,8 +41,8 @@ class Leaks:
         self._note_new()
 
     def end(self, code: str) -> tuple[dict[str, str], set[str]]:
-        """The places that the example may have read, each with a digest of the readers, and those it changed."""
-        changes = set()
+        """The places that it may have read, each with a digest of the readers, and those that it changed."""
+        changes: set[str] = set()
         for name, module in self._modules():
             now, before = dict(self._places(module)), self._before.get(name, {})
             changes.update(key[1] for key in {*now, *before} if now.get(key) != before.get(key))

@@ -79,9 +79,14 @@ class Gallery:
                 )
                 code, lines = "\n# %%\n".join(each[0] for each in blocks), tuple(each[1] for each in blocks)
                 self._steps[path] = Step(
-                    TOOL, self.job.relative(path), code, digest(self.job.portable(text)), (name, target, source), path,
+                    TOOL,
+                    self.job.relative(path),
+                    code,
+                    digest(self.job.portable(text)),
+                    (name, target, source),
+                    path,
                     line=hash(lines),
-                )  # fmt: skip
+                )
         return self._steps[path]
 
     def _make(self, name: str, target: str, source: str) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from importlib import import_module
 from typing import Any, Callable
 
 from .records import Result, Step
@@ -100,9 +101,7 @@ class Notebooks:
 
 
 def _fill_in(notebook: Any, cells: list[Any], kept: str) -> None:
-    from nbformat import from_dict
-
-    outputs, whole = from_dict(json.loads(kept))
+    outputs, whole = import_module("nbformat").from_dict(json.loads(kept))
     notebook.metadata.update(whole)
     for cell, (parts, times) in zip(cells, outputs):
         cell.update(parts)

@@ -33,6 +33,6 @@ def is_name(place: str) -> bool:
 
 
 def caches(record: Record, earlier: Iterable[Record]) -> set[Need]:
-    """What `record` both reads and fills in, as did earlier ones. Mostly that is a cache, which shows nowhere."""
+    """What `record` both reads and fills in, as did earlier ones. Mostly that is a harmless cache."""
     both = record.changes & {place for each in earlier for place in each.changes}
     return {each for each in record.needs.items() if each[0] in both and each[0].isidentifier()}

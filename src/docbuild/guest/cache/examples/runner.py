@@ -48,7 +48,7 @@ class Examples:
         return self._can_fork
 
     def run(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Result:
-        """Leaves the step's files in place and gives its warnings, but not its error. `in_kernel` runs a notebook."""
+        """Puts the files in place and gives the warnings, but not the error. `in_kernel` runs a notebook."""
         with self.observer.paused():
             record = self.record_for(step, in_kernel)
             self.restore(record)

@@ -37,7 +37,7 @@ _EXAMPLE = re.compile(rb'"cell_type"|(\.\. +|\{)(code-cell|jupyter-execute|plot|
 
 
 def adapt(examples: Examples, app: Any) -> None:
-    """Any other version runs all its examples in every build, as does Python 3.7, where none can be watched."""
+    """Any other version is left to the page cache, as is Python 3.7, where no example can be watched."""
     if not hasattr(sys, "addaudithook"):
         return
     notebooks = Notebooks(examples, app)

@@ -132,7 +132,7 @@ class Usage:
                 )
             return None
         if (kind, subject) == _VERSION:
-            return self.placeholders.without_commit(self.job.version.encode()).decode()
+            return self.placeholders.without_commit(str(self.job.version).encode()).decode()
         return self.observer.answers.kinds[kind](subject)
 
     def _text(self, name: str) -> bytes:
