@@ -119,6 +119,8 @@ class Rendered:
     repeated: Mapping[str, str] = field(default_factory=dict)  #: Also those that were only parsed or checked.
     cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
     examples: Mapping[str, str] = field(default_factory=dict)  #: Why each example ran that did.
+    #: The pages that have examples, each with whether they are known to show times or random numbers.
+    with_examples: Mapping[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,7 @@ class Build:
     rendered: Rendered
     packages: Packages
     differences: tuple[str, ...] = ()  #: What verifying found. If anything, `rendered` is Sphinx's own build.
+    varying: tuple[str, ...] = ()  #: Files that verifying left out, as they show times or random numbers.
 
 
 @dataclass(frozen=True)

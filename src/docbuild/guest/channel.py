@@ -117,4 +117,5 @@ def _failure(job: Job, error: BaseException) -> Failure:
         places=list(dict.fromkeys(places)),
         traceback=trace,
         missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+        example=next(filter(None, (getattr(each, "docbuild_example", "") for each in seen)), ""),
     )

@@ -123,6 +123,7 @@ class Failure(Message):
     places: list[str]  # the lines of the user's files that led to it, outermost first
     traceback: str
     missing: str | None  # the module that could not be found
+    example: str = ""  # the one that failed, if the page cache is surely not to blame
 
 
 @dataclass
@@ -180,6 +181,7 @@ class Pages(Message):
     cache_limit: str = ""  # what keeps the page cache from sparing all pages, or most
     preload: Preload | None = None
     examples: dict[str, str] = field(default_factory=dict)  # why each one ran that did
+    with_examples: dict[str, bool] = field(default_factory=dict)  # by page: whether one is unsteady
 
 
 @dataclass

@@ -31,7 +31,8 @@ def explain(failure: Message | None, printed: str) -> DocbuildError:
     log.debug("%s", failure.traceback)
     *callers, place = [f"{each}: " for each in failure.places] or [""]
     printed += "".join(f"{caller}led to the error\n" for caller in callers)
-    cause = f"The Sphinx build failed. {place}{failure.kind}: {failure.message}"
+    within = f" in the example {failure.example}" * bool(failure.example)
+    cause = f"The Sphinx build failed{within}. {place}{failure.kind}: {failure.message}"
     if failure.missing:
         return DocbuildError("missing-package", cause, _install(failure.missing), printed)
     if failure.kind == "ThemeError" and "no theme named" in failure.message:

@@ -94,6 +94,7 @@ class Renderer:
             repeated=pages.repeated,
             cache_limit=pages.cache_limit,
             examples=pages.examples,
+            with_examples=pages.with_examples,
         )
 
     def _render(self, task: Render, faults: Faults, on_page: OnPage | None) -> Pages:
@@ -102,7 +103,7 @@ class Renderer:
         answer = self._guest.request(task, self._listener(on_page))
         while not isinstance(answer, Pages):
             output = self._guest.output()
-            if task.strategy.mode is Mode.PLAIN:
+            if task.strategy.mode is Mode.PLAIN or (isinstance(answer, Failure) and answer.example):
                 raise failures.explain(answer, output)
             if isinstance(answer, Restart) and answer.strategy.mode > task.strategy.mode:
                 task = replace(task, strategy=answer.strategy)

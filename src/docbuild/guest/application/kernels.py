@@ -34,5 +34,9 @@ def setup(app: Any, job: Job, unobserved: Callable[[], ContextManager[object]]) 
             if job.portable(path) == path:
                 config[name] = os.path.join(job.scratch, "jupyter_cache")
 
-    after_import({"jupyter_client.launcher": tie_kernels})
+    def undate_cells(client: Any) -> None:
+        """A notebook that is offered for download says when each cell ran."""
+        client.timestamp = lambda *_: "1980-01-01T00:00:00Z"
+
+    after_import({"jupyter_client.launcher": tie_kernels, "nbclient.client": undate_cells})
     app.connect("config-inited", move_cache)

@@ -33,7 +33,8 @@ def render(job: Job, task: Render) -> Pages | Restart:
         return build.run()
     except StartOver as request:
         return Restart(request.strategy)
-    except Exception:
+    except Exception as error:
+        vars(error)["docbuild_example"] = build.examples.blame(error)
         if build.planner.strategy.mode is not Mode.SKETCH:
             raise
         return Restart(AFTER_SKETCH)  # It may have failed for what it left out.
@@ -111,6 +112,9 @@ class _Build(Hooks):
             new.pages = sphinx.pages(
                 sphinx.sources(), observer.seen.warnings, provenance.differing(copies), {}
             )
+            for record in self.examples.history.values():
+                page = sphinx.page(record.step.page)
+                new.pages.with_examples[page] = record.unsteady or new.pages.with_examples.get(page, False)
             preload.remember(observer, new)
             conf = os.path.join(self.job.conf, "conf.py")
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])

@@ -1,15 +1,16 @@
 """Takes a revision through checkout, environment and Sphinx."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from docbuild import cache, environment, source
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.building import verify
 from docbuild.pipeline.options import BuildOptions
-from docbuild.progress import stage
+from docbuild.progress import log, stage
 from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
 from docbuild.render import Mode, Renderer
 
@@ -37,18 +38,50 @@ def build(
     with output_folder() as folder:
         with workspace(project, revision, options, recorded) as ready:
             rendered = render(ready, folder / "html", options)
-        found: tuple[str, ...] = ()
+        built = Build(revision, rendered, ready.environment.packages)
         if options.verify:
-            # A fresh checkout, since a build may edit it.
-            with workspace(project, revision, options, recorded) as ready, Renderer(ready) as renderer:
-                plain = renderer.render(folder / "plain", Mode.PLAIN)
-                found = verify.differences(rendered, plain)
-                if found:
-                    renderer.forget_pages()
-                    rendered = plain
+            built = _verified(built, lambda: workspace(project, revision, options, recorded), folder)
         if options.strict:
-            refuse_warnings(rendered)
-        yield Build(revision, rendered, ready.environment.packages, found)
+            refuse_warnings(built.rendered)
+        yield built
+
+
+def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace]], folder: Path) -> Build:
+    """Each plain build gets a fresh checkout, since a build may edit it."""
+
+    def plainly(name: str) -> tuple[Rendered, verify.Site]:
+        with fresh() as ready, Renderer(ready) as renderer:
+            rendered = renderer.render(folder / name, Mode.PLAIN)
+        return rendered, verify.Site.of(replace(rendered, with_examples=examples))
+
+    examples, ours = built.rendered.with_examples, verify.Site.of(built.rendered)
+    plain, theirs = plainly("plain")
+    found = ours.differences(theirs)
+    varying = (
+        verify.owed_to([page for page in examples if examples[page]], found, ours, theirs)
+        if examples
+        else set()
+    )
+    if verify.owed_to(examples, found, ours, theirs) - varying and examples:
+        # Chance may hide inside the library. It shows if Sphinx differs from itself.
+        again = plainly("again")[1]
+        unsteady = theirs.differences(again)
+        pages = [page for page in examples if verify.owed_to([page], unsteady, theirs, again) - varying]
+        varying |= verify.owed_to(pages, found, ours, theirs)
+    if varying:
+        log.warning(
+            "These show times or random numbers, and were not compared: %s", ", ".join(sorted(varying))
+        )
+    built = replace(
+        built,
+        differences=tuple(name for name in found if name not in varying),
+        varying=tuple(sorted(varying)),
+    )
+    if built.differences:
+        with fresh() as ready, Renderer(ready) as renderer:
+            renderer.forget_pages()
+        return replace(built, rendered=plain)
+    return built
 
 
 def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:

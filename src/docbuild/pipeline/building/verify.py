@@ -1,21 +1,61 @@
 """Compares a build with Sphinx's own."""
 
 import hashlib
-from collections.abc import Sequence
+import posixpath
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from docbuild import stamp
 from docbuild.errors import DocbuildError
 from docbuild.records import Label, Rendered
 
+_RUNNING_TIME = re.compile(rb"(?<=running time of the script:</strong> )\([^)]*\)")
+_ASSET = re.compile(rb"""_(?:images|downloads)/[^\s"'<>]+""")
 
-def differences(cached: Rendered, plain: Rendered) -> tuple[str, ...]:
-    """The files and warnings that are not the same in both."""
-    ours, theirs = (
-        {name: hashlib.sha256(data).digest() for name, data in stamp.stamped(each, Label(each.stamp))}
-        for each in (cached, plain)
-    )
-    files = [name for name in sorted(ours | theirs) if ours.get(name) != theirs.get(name)]
-    return (*files, *sorted(f"warning: {each}" for each in set(cached.warnings) ^ set(plain.warnings)))
+
+class Site(NamedTuple):
+    """Each file's digest, and each warning, under the name by which a difference is reported."""
+
+    contents: Mapping[str, bytes]
+    assets: Mapping[str, set[str]]  # the pictures and downloads that each page links to
+
+    @classmethod
+    def of(cls, rendered: Rendered) -> "Site":
+        contents, assets = {f"warning: {each}": b"" for each in rendered.warnings}, {}
+        for name, data in stamp.stamped(rendered, Label(rendered.stamp)):
+            contents[name] = hashlib.sha256(_RUNNING_TIME.sub(b"", data)).digest()
+            if name in rendered.with_examples:
+                assets[name] = {each.decode(errors="replace") for each in _ASSET.findall(data)}
+        return cls(contents, assets)
+
+    def differences(self, other: "Site") -> list[str]:
+        names = sorted(
+            {*self.contents, *other.contents}, key=lambda name: (name.startswith("warning: "), name)
+        )
+        return [name for name in names if self.contents.get(name) != other.contents.get(name)]
+
+
+def owed_to(pages: Collection[str], found: Sequence[str], *sites: Site) -> set[str]:
+    """Those of `found` that differ if the examples on `pages` give other results."""
+    stems = {page.removesuffix(".html").removesuffix("/index") for page in pages}
+    assets = {name for site in sites for page in pages for name in site.assets.get(page, ())}
+    names = {posixpath.basename(stem) for stem in stems}
+
+    def is_owed(name: str) -> bool:
+        stem = re.sub(r"^_sources/|(\.\w+)+$", "", name)
+        picture = re.fullmatch(r"(?:.*/)?(?:sphx_glr_)?(.+)(?:_thumb|_\d+_\d+|-\d+(?:_\d+)*)", stem)
+        is_times = "sg_execution_times" in name
+        return (
+            is_times
+            or name in pages
+            or name in assets
+            or stem in stems
+            or bool(picture and picture[1] in names)
+        )
+
+    owed = set(filter(is_owed, found))
+    return owed | {"searchindex.js"}.intersection(found if owed else ())
 
 
 def failure(found: Sequence[str], consequence: str = "") -> DocbuildError:

@@ -38,6 +38,7 @@ class VersionResult:
     log: Path | None = None  #: The output of a failed build.
     cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
     differences: tuple[str, ...] = ()  #: With `verify`, the files and warnings that the cache got wrong.
+    varying: tuple[str, ...] = ()  #: With `verify`, the files that show times or random numbers.
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ def _is_rival_tag(entry: Entry, present: Entry) -> bool:
 def result_of(build: Build, status: Status, reason: str = "") -> VersionResult:
     revision, rendered = build.revision, build.rendered
     result = VersionResult(revision.name, revision.commit, status, rendered.stamp, reason)
-    found = build.differences
+    result, found = replace(result, varying=build.varying), build.differences
     return replace(result, warnings=rendered.warnings, cache_limit=rendered.cache_limit, differences=found)
 
 

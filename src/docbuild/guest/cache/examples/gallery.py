@@ -85,6 +85,7 @@ class Gallery:
                     digest(self.job.portable(text)),
                     (name, target, source),
                     path,
+                    page=os.path.relpath(os.path.join(target, os.path.splitext(name)[0]), self.job.docs),
                     line=hash(lines),
                 )
         return self._steps[path]

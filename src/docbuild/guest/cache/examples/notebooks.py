@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from importlib import import_module
 from typing import Any, Callable
@@ -56,6 +57,23 @@ class Notebooks:
             return result
 
         module.single_nb_execution = timed
+
+    def adapt_cache(self, module: Any) -> None:
+        """Its database is state that pages share unseen. Unless that is committed, each page gets its own."""
+        usual = module.get_cache
+
+        def get_cache(path: Any) -> Any:
+            with self.examples.observer.paused():
+                is_committed = not self.job.is_generated(os.path.join(os.path.abspath(path), "global.db"))
+                own = os.path.join(self.job.scratch, "examples", os.urandom(8).hex())
+            if is_committed:
+                self.examples.observer.needs_turn()
+                return usual(path)
+            self.examples.observer.seen.private += (own,)
+            return usual(own)
+
+        module.get_cache = get_cache
+        self.adapt_timer(module)
 
     def _run(self, client: Any, notebook: Any, resources: Any, execute: Callable[[], object]) -> None:
         env, self._seconds = self.app.env, 0

@@ -13,6 +13,8 @@ from ...tracking.answers import Asked
 from ..store import Store
 from ..strategy import StartOver
 
+NEW = "it has not run before"
+
 
 class Step(NamedTuple):
     """A notebook, a gallery's script, or one directive."""
@@ -92,7 +94,7 @@ class Records:
         """The record, or why there is none."""
         text = read_file(os.path.join(self._folder, key))
         if not text:
-            return "it has not run before"
+            return NEW
         if not text.startswith(self._tools):
             return "the packages, `env`, `prepare` or docbuild changed"
         with suppress(StartOver):

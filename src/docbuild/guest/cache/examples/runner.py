@@ -18,7 +18,7 @@ from ...tracking import answers, recorder
 from ...tracking.leaks import CHANCE
 from ...tracking.observer import Observer
 from . import order
-from .records import Record, Records, Result, Step
+from .records import NEW, Record, Records, Result, Step
 from .sessions import Outcome, Session
 from .usage import Usage
 
@@ -33,6 +33,7 @@ class Examples:
         self.history: order.History = {}
         self.setup: dict[str, Callable[[], str]] = {}  # for the steps that run in a fork; see `Record`
         self.prepare: Callable[[], None] = lambda: None  # is called in each new fork
+        self._failures: dict[str, BaseException | None] = {}
         self._harmless: set[order.Need] = set()
         self._session: Session | None = None
         self._can_fork: bool | None = None
@@ -56,6 +57,8 @@ class Examples:
             self.history[step.key] = record
             self.observer.seen.asked[answers.EXAMPLE, step.key] = record.run
             result: Result = self.records.store.get_object(record.result)
+        if result.failed and (in_kernel or record.reason != NEW):
+            self._failures[step.name] = result.error
         for warning in result.logged:
             logging.getLogger(warning.name).handle(warning)
         return result
@@ -85,6 +88,14 @@ class Examples:
             record = self.history.pop(key, None) or self.records.get(key)
             if not isinstance(record, str):
                 self.history[key] = record
+
+    def blame(self, error: BaseException) -> str:
+        """The example that `error` is about, if a build without the cache would surely fail there too."""
+        causes = (error, error.__cause__, error.__context__)
+        for name, raised in self._failures.items():
+            if (raised and raised in causes) or os.path.basename(name) in str(error):
+                return name
+        return ""
 
     def finish(self) -> dict[str, str]:
         """Returns why each example ran that did."""

@@ -46,7 +46,7 @@ def adapt(examples: Examples, app: Any) -> None:
         ("nbclient", "nbclient.client", notebooks.adapt_client),
         ("nbconvert", "nbconvert.preprocessors.execute", notebooks.adapt_preprocessor),
         ("myst-nb", "myst_nb.core.execute.direct", notebooks.adapt_timer),
-        ("myst-nb", "myst_nb.core.execute.cache", notebooks.adapt_timer),
+        ("myst-nb", "myst_nb.core.execute.cache", notebooks.adapt_cache),
         ("matplotlib", "matplotlib.sphinxext.plot_directive", lambda module: Plots(examples, app, module)),
         ("ipython", "IPython.sphinxext.ipython_directive", lambda module: Shells(examples, app, module)),
     ]

@@ -18,7 +18,7 @@ def _join() -> None:
 
 
 sys.path[:] = [path for path in sys.path if path != _HERE]
-if sys.version_info >= (3, 8) and "DOCBUILD_EXAMPLE_LOG" in os.environ:
+if hasattr(sys, "addaudithook") and "DOCBUILD_EXAMPLE_LOG" in os.environ:
     _join()
 _this = sys.modules.pop(__name__)
 try:
