@@ -1,6 +1,7 @@
 """The same small project for each tool that runs examples."""
 
 import json
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,6 +44,11 @@ def load():
 
 def venv(tmp_path):
     return environment(tmp_path.parent, *PACKAGES)
+
+
+def ran(rendered):
+    """Why each example ran, by the name that the test gave it."""
+    return {re.search(r"([a-z]+)\.\w+( \(|$)", name)[1]: why for name, why in rendered.examples.items()}
 
 
 def _script(prose, code):
@@ -119,7 +125,7 @@ TOOLS = {
     "jupyter-sphinx": Tool("extensions = ['jupyter_sphinx']", "docs/{}.rst", _directive("jupyter-execute::")),
     "plot": Tool("extensions = ['matplotlib.sphinxext.plot_directive']", "docs/{}.rst", _plot),
     "ipython": Tool(
-        "extensions = ['IPython.sphinxext.ipython_' + each for each in ('console_highlighting', 'directive')]",
+        "extensions = [f'IPython.sphinxext.ipython_{x}' for x in ('console_highlighting', 'directive')]",
         "docs/{}.rst",
         _directive("ipython:: python"),
     ),

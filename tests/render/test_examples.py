@@ -1,20 +1,21 @@
 """Each tool runs an example again exactly when something that it used has changed."""
 
-import re
+import os
+import signal
+import subprocess
+import sysconfig
+import time
 
 import pytest
 
+from docbuild.errors import DocbuildError
 from docbuild.render import Mode
-from render.example_tools import TOOLS, venv
-from render.rendering import SOME, checked, edit
+from render.example_tools import LIBRARY, TOOLS, ran, venv
+from render.rendering import SOME, checked, edit, files, renders
+from support import DOCBUILD
 
 pytestmark = pytest.mark.examples
 each_tool = pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
-
-
-def ran(rendered):
-    """Why each example ran, by the name that the test gave it."""
-    return {re.search(r"([a-z]+)\.\w+( \(|$)", name)[1]: why for name, why in rendered.examples.items()}
 
 
 @each_tool
@@ -42,4 +43,159 @@ def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path):
         edit(repo, "lib/__init__.py", "SCALE = 2", "SCALE = 3")
         assert ran(render(SOME)) == dict.fromkeys(
             "ab", "code outside the functions of lib/__init__.py changed"
+        )
+
+
+COMPILED = """
+#include <Python.h>
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "fast"};
+PyMODINIT_FUNC PyInit_fast(void) {
+    PyObject *module = PyModule_Create(&definition);
+    PyModule_AddIntConstant(module, "NUMBER", NN);
+    return module;
+}
+"""
+
+
+def compile_module(repo, number):
+    command = ["cc", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), "-xc", "-", "-o", "lib/fast.so"]
+    subprocess.run(command, input=COMPILED.replace("NN", str(number)), text=True, cwd=repo.root, check=True)
+
+
+@each_tool
+def test_child_processes_compiled_code_and_programs_count(tool, tmp_path):
+    child = "[sys.executable, '-c', 'import lib; print(lib.first())']"
+    repo = tool.project(
+        tmp_path,
+        child=f"import subprocess, sys\nprint(subprocess.check_output({child}))",
+        pool="import lib, multiprocessing as m\npool = m.Pool(1)\nprint(pool.apply(lib.second))\npool.terminate()",
+        compiled="import lib.fast\nprint(lib.fast.NUMBER)",
+        program="import subprocess\nprint(subprocess.check_output(['echo', 'x']))",
+    )
+    compile_module(repo, 1)
+    unsure = {"program": "it runs echo"}
+    with checked(repo, tmp_path / "cache", venv=venv(tmp_path), mode=Mode.INCREMENTAL, jobs=2) as render:
+        render(SOME)
+        edit(repo, "lib/__init__.py", "10 * SCALE", "11 * SCALE")
+        compile_module(repo, 2)
+        expected = {"child": "`first` in lib/__init__.py changed", "compiled": "lib/fast.so changed"}
+        assert ran(render(SOME)) == expected | unsure
+        edit(repo, "lib/__init__.py", "return 200", "return 201")
+        assert ran(render(SOME)) == {"pool": "`second` in lib/__init__.py changed"} | unsure
+
+
+def outcome(repo, tmp_path, *more):
+    command = [*DOCBUILD, "html", "--verbose", "--venv", venv(tmp_path), *more]
+    return subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
+
+
+@each_tool
+def test_a_failure_is_that_of_plain_sphinx_and_is_not_kept(tool, tmp_path):
+    repo = tool.project(
+        tmp_path, good="import lib\nprint(lib.second())", bad="import lib\nprint(lib.first())"
+    )
+    assert f"{tool.path('bad')}" in outcome(repo, tmp_path).stderr
+    edit(repo, "lib/__init__.py", "10 * SCALE", "1 / 0")
+    with renders(repo, mode=Mode.PLAIN, venv=venv(tmp_path)) as plain:
+        try:
+            warnings = [each.message for each in plain().warnings]
+        except DocbuildError:
+            warnings = None
+    for _ in range(2):
+        done = outcome(repo, tmp_path)
+        assert done.returncode == (warnings is None), done.stderr
+        assert "ZeroDivisionError" in done.stderr or "division by zero" in done.stderr or warnings
+        assert "page cache failed" not in done.stderr
+        if warnings is None:
+            assert f"failed in the example {tool.path('bad')}" in done.stderr
+        else:
+            assert [line.split()[0] for line in done.stderr.splitlines() if " ran: " in line] == [
+                tool.path("bad")
+            ]
+            assert all(text.splitlines()[0] in done.stderr for text in warnings) and warnings
+    edit(repo, "lib/__init__.py", "1 / 0", "10 * SCALE")
+    lines = [line for line in outcome(repo, tmp_path).stderr.splitlines() if " ran: " in line]
+    assert len(lines) == 1 and lines[0].endswith("ran: it failed the last time")
+
+
+def is_alive(process):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(process)], capture_output=True, text=True).stdout
+    return bool(state.strip()) and "Z" not in state
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@each_tool
+def test_a_killed_build_leaves_nothing_running_and_keeps_what_was_finished(tool, tmp_path):
+    mark = tmp_path / "process"
+    # It holds the interpreter's lock, so a kernel cannot notice for itself that its parent is gone.
+    stuck = f"import os, ctypes\n_ = open({str(mark)!r}, 'w').write(str(os.getpid()))\nctypes.PyDLL(None).sleep(600)"
+    repo = tool.project(tmp_path, a="import lib\nprint(lib.first())", b=stuck)
+    command = [*DOCBUILD, "html", "--jobs", "1", "--venv", venv(tmp_path)]
+    with subprocess.Popen(command, cwd=repo.root) as build:
+        eventually(lambda: mark.exists() and mark.read_text())
+        os.kill(build.pid, signal.SIGKILL)
+    eventually(lambda: not is_alive(mark.read_text()))
+    tool.write(repo, "b", "print(2)")
+    lines = [line for line in outcome(repo, tmp_path).stderr.splitlines() if " ran: " in line]
+    assert [line.split()[0] for line in lines] == [tool.path("b")]
+
+
+def test_a_build_that_times_out_leaves_no_kernel(tmp_path):
+    mark = tmp_path / "process"
+    stuck = (
+        f"import os, ctypes\nopen({str(mark)!r}, 'w').write(str(os.getpid()))\nctypes.PyDLL(None).sleep(600)"
+    )
+    repo = TOOLS["nbsphinx"].project(tmp_path, a=stuck)
+    edit(repo, "pyproject.toml", '"1.0"\n', '"1.0"\n[tool.docbuild]\ntimeout = 15\n')
+    assert "15" in repo.docbuild("html", "--venv", venv(tmp_path), status=1).stderr
+    eventually(lambda: not is_alive(mark.read_text()))
+
+
+@each_tool
+def test_examples_run_side_by_side(tool, tmp_path):
+    """Each waits for the other to have begun."""
+
+    def meeting(own, other):
+        waiting = f"[time.sleep(0.1) for _ in range(300) if not os.path.exists({str(tmp_path / other)!r})]"
+        return f"import os, time\nos.mkdir({str(tmp_path / own)!r})\n_ = {waiting}\nos.mkdir({str(tmp_path / other / own)!r})"
+
+    repo = tool.project(tmp_path, a=meeting("a", "b"), b=meeting("b", "a"))
+    outcome(repo, tmp_path, "--jobs", "2")
+    assert (tmp_path / "a/b").exists() and (tmp_path / "b/a").exists()
+
+
+@each_tool
+def test_verify_reports_chance_apart(tool, tmp_path):
+    hidden = "\n\ndef draw():\n    return os.urandom(8).hex()\n"
+    repo = tool.project(
+        tmp_path,
+        clock="import time\nprint(time.time())",
+        hidden="import lib\nprint(lib.draw())",
+        steady="print(1)",
+    )
+    repo.commit({"lib/__init__.py": LIBRARY + hidden})
+    repo.add_remote()
+    (result,) = repo.json("publish", "--verify", "--venv", venv(tmp_path))["versions"]
+    assert result["differences"] == []
+    varying = " ".join(result["varying"])
+    assert "clock" in varying and "hidden" in varying and "steady" not in varying
+
+
+@each_tool
+def test_a_live_preview_gets_the_same_saving(tool, tmp_path):
+    repo = tool.project(tmp_path, a="import lib\nprint(lib.first())", b="import lib\nprint(lib.second())")
+    with renders(repo, mode=Mode.SKETCH, venv=venv(tmp_path)) as render:
+        render()
+        tool.write(repo, "a", "import lib\nprint(lib.first())", prose="Other prose.")
+        edit(repo, "lib/__init__.py", "The first.", "The very first.")
+        rendered = render()
+        assert ran(rendered) == {}
+        assert any(
+            b"Other prose." in data for name, data in files(rendered).items() if name.endswith("a.html")
         )

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Callable, Iterator
 
-from ..job import read_file
 from . import internals
 
 
@@ -37,7 +36,7 @@ def replace(folder: Callable[..., Any], file: Callable[..., Any]) -> tuple[Any, 
 def scripts_for_workers(source: str, conf: dict[str, Any]) -> list[str]:
     """The largest come first, as they mostly take longest. Memory is measured for one script at a time."""
     names = [] if conf["show_memory"] else internals.GALLERY_SCRIPTS.get()([source], conf)
-    sizes = {name: read_file(os.path.join(source, name)) or b"" for name in names}
+    sizes = {name: Path(source, name).read_bytes() for name in names}
     allowed = (name for name, text in sizes.items() if b"sphinx_gallery_parallel" not in text)
     return sorted(allowed, key=lambda name: -len(sizes[name]))
 
@@ -45,8 +44,8 @@ def scripts_for_workers(source: str, conf: dict[str, Any]) -> list[str]:
 def would_run(path: str, copy: str, conf: dict[str, Any]) -> bool:
     """A checksum beside the copy says that the project has committed the outputs."""
     module = sys.modules["sphinx_gallery.gen_rst"]
-    checksum = read_file(copy + ".md5")
-    is_committed = checksum and checksum.decode() == module.get_md5sum(path, mode="t")
+    checksum = Path(copy + ".md5")
+    is_committed = checksum.exists() and checksum.read_text() == module.get_md5sum(path, mode="t")
     return bool(module.executable_script(path, conf)) and (conf["run_stale_examples"] or not is_committed)
 
 
