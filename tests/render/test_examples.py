@@ -113,7 +113,7 @@ def test_a_failure_is_that_of_plain_sphinx_and_is_not_kept(tool, tmp_path):
                 tool.path("bad")
             ]
             assert all(text.splitlines()[0] in done.stderr for text in warnings) and warnings
-    edit(repo, "lib/__init__.py", "1 / 0", "10 * SCALE")
+    edit(repo, "lib/__init__.py", "1 / 0", "12 * SCALE")
     lines = [line for line in outcome(repo, tmp_path).stderr.splitlines() if " ran: " in line]
     assert len(lines) == 1 and lines[0].endswith("ran: it failed the last time")
 

@@ -50,8 +50,12 @@ def start(job: Job, hooks: Hooks) -> Iterator[Application]:
     interpreter.undate_archives()
     interpreter.keep_more_patterns()
     stream = _WarningStream(job, hooks)
-    with startup.started(job.docs, job.conf, job.html, job.doctrees, job.builder, stream) as sphinx.app:
-        yield sphinx
+    try:
+        with startup.started(job.docs, job.conf, job.html, job.doctrees, job.builder, stream) as sphinx.app:
+            yield sphinx
+    except Exception:
+        print(stream.traceback, file=sys.stderr)  # An extension may warn of the cause, and raise without it.
+        raise
 
 
 class Application:
@@ -163,9 +167,11 @@ class _WarningStream:
     def __init__(self, job: Job, hooks: Hooks) -> None:
         self.job = job
         self.hooks = hooks
+        self.traceback = ""  # the last warning that has one
 
     def write(self, text: str) -> None:
         text = _COLOUR.sub("", text).strip()
+        self.traceback = text if "Traceback" in text else self.traceback
         if text:
             self.hooks.warn(self.job.relative_text(text))
 

@@ -91,7 +91,9 @@ class Examples:
 
     def blame(self, error: BaseException) -> str:
         """The example that `error` is about, if a build without the cache would surely fail there too."""
-        causes = (error, error.__cause__, error.__context__)
+        causes = [error]
+        for each in causes:
+            causes += [cause for cause in (each.__cause__, each.__context__) if cause and cause not in causes]
         for name, raised in self._failures.items():
             if (raised and raised in causes) or os.path.basename(name) in str(error):
                 return name
