@@ -13,7 +13,7 @@ from ...tracking.answers import Asked
 from ..store import Store
 from ..strategy import StartOver
 
-NEW = "it has not run before"
+NEW, FAILED = "it has not run before", "it failed the last time"
 
 
 class Step(NamedTuple):

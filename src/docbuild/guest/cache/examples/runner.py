@@ -18,7 +18,7 @@ from ...tracking import answers, recorder
 from ...tracking.leaks import CHANCE
 from ...tracking.observer import Observer
 from . import order
-from .records import NEW, Record, Records, Result, Step
+from .records import FAILED, NEW, Record, Records, Result, Step
 from .sessions import Outcome, Session
 from .usage import Usage
 
@@ -97,6 +97,14 @@ class Examples:
         for name, raised in self._failures.items():
             if (raised and raised in causes) or os.path.basename(name) in str(error):
                 return name
+        # jupyter-sphinx lets every cell run, and then raises for what one has printed.
+        last_line = str(error).strip().rpartition("\n")[2]
+        for record in list(self.history.values())[-1:]:
+            printed = self.records.store.get_object(record.result).printed
+            if record.step.tool not in self.tools and last_line and last_line in printed:
+                record.once = FAILED
+                self.records.put(record)
+                return record.step.name
         return ""
 
     def finish(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from ...job import read_file
 from ...tracking import answers
 from ...tracking.observer import Observer
 from . import edits
-from .records import Record, Records, Result
+from .records import FAILED, Record, Records, Result
 
 _VERSION = ("version", "")
 _SEARCH = "search"
@@ -58,7 +58,7 @@ class Usage:
             doubts.append("it starts a kernel or process that cannot be watched")
         if self.placeholders.mentioned_in(result.printed.encode("utf-8", "replace")):
             doubts.append("it shows the commit")
-        record.once = "it failed the last time" if result.failed else next(iter(doubts), "")
+        record.once = FAILED if result.failed else next(iter(doubts), "")
 
     def _code(self, record: Record, by_kind: dict[str, list[Any]], written: set[str]) -> None:
         lines: dict[str, set[int] | None] = {}
