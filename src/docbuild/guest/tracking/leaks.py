@@ -20,9 +20,8 @@ from ..sphinx_api import executed
 from .calls import all_code
 from .observer import Observer
 from .owners import scope_of
-from .recorder import LOG
 
-SETTINGS = "<settings>"  # the variables, and how common packages print
+SETTINGS = "<settings>"  # how common packages print
 CHANCE = "<chance>"  # the seeded streams of random numbers
 _PLAIN = (str, bytes, int, float, bool, type(None))
 _ITEMS = 1000  # of a container; beyond these only its length counts
@@ -34,10 +33,12 @@ class Leaks:
         self._before: dict[str, dict[tuple[str, str], Any]] = {}  # by module
         self._settings: dict[str, Any] = {}
         self._streams: dict[str, bytes] = {}
+        self._variables: dict[bytes, bytes] = {}
         executed.after_imports(self._note_new)
 
     def begin(self) -> None:
         self._before, self._settings, self._streams = {}, {}, {}
+        self._variables = _variables()
         self._note_new()
 
     def end(self, code: str) -> tuple[dict[str, str], set[str]]:
@@ -57,6 +58,8 @@ class Leaks:
         needs[SETTINGS] = ""
         if any(self._settings.get(name, now) != now for name, now in _settings()):
             changes.add(SETTINGS)
+        variables = _variables().items() ^ self._variables.items()
+        changes.update(f"${os.fsdecode(name)}" for name, _ in variables)
         if any(self._streams.get(name, now) != now for name, now in _streams()):
             changes.add(CHANCE)
             if not re.search(r"seed\(", code):
@@ -118,10 +121,11 @@ def _pickled(value: Any) -> Any:
         return id(value)
 
 
+def _variables() -> dict[bytes, bytes]:
+    return dict(vars(os.environ)["_data"])
+
+
 def _settings() -> Iterator[tuple[str, Any]]:
-    variables = vars(os.environ)["_data"].copy()
-    variables.pop(os.fsencode(LOG), None)
-    yield "variables", variables
     numpy, pandas = (scope_of(sys.modules.get(name)) for name in ("numpy", "pandas._config.config"))
     if "get_printoptions" in numpy:
         yield "numpy", repr(numpy["get_printoptions"]())

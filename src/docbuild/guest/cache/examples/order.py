@@ -11,10 +11,10 @@ History = Dict[str, Record]  # by key, in the order of a plain build
 Need = Tuple[str, str]  # a place in memory, and a digest of the code that reads it
 
 
-def predecessors(record: Record, history: History, harmless: Collection[Need] = ()) -> History:
+def predecessors(record: Record, history: History, harmless: Collection[Need]) -> History:
     """Those that changed what `record` may read, and those that they followed."""
     step, found = record.step, []
-    needs = {each[0] for each in record.needs.items() if each not in harmless and each not in record.harmless}
+    needs = {*step.needs, *(each[0] for each in record.needs.items() if each not in harmless)}
     followed: set[str] = set()
     for key, earlier in reversed(list(history.items())):
         is_chain = step.shares_names and earlier.step.tool == step.tool

@@ -7,9 +7,10 @@ import os
 import re
 import threading
 import time
+import warnings
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Collection, Iterator
 
 from ...application.placeholders import Placeholders
 from ...job import write_file
@@ -33,6 +34,7 @@ class Examples:
         self.history: order.History = {}
         self.setup: dict[str, Callable[[], str]] = {}  # for the steps that run in a fork; see `Record`
         self.prepare: Callable[[], None] = lambda: None  # is called in each new fork
+        self._packages: list[str] = []  # those that later forks are likely to want
         self._failures: dict[str, BaseException | None] = {}
         self._harmless: set[order.Need] = set()
         self._session: Session | None = None
@@ -55,6 +57,7 @@ class Examples:
             self.restore(record)
             self.history.pop(step.key, None)
             self.history[step.key] = record
+            self._harmless |= record.harmless
             self.observer.seen.asked[answers.EXAMPLE, step.key] = record.run
             result: Result = self.records.store.get_object(record.result)
         if result.failed and (in_kernel or record.reason != NEW):
@@ -72,7 +75,10 @@ class Examples:
         reason = old if isinstance(old, str) else self.outdated(old, step)
         if not isinstance(old, str):
             if not reason:
-                old.step = step
+                old.step, harmless = step, self._harmless & old.needs.items()
+                if not harmless <= old.harmless:
+                    old.harmless |= harmless
+                    self.records.put(old)
                 return old
             if not old.after.keys() <= self.history.keys():
                 self.observer.needs_turn()
@@ -88,6 +94,7 @@ class Examples:
             record = self.history.pop(key, None) or self.records.get(key)
             if not isinstance(record, str):
                 self.history[key] = record
+                self._harmless |= record.harmless
 
     def blame(self, error: BaseException) -> str:
         """The example that `error` is about, if a build without the cache would surely fail there too."""
@@ -122,6 +129,9 @@ class Examples:
 
     def outdated(self, record: Record, step: Step | None = None) -> str:
         """Why the record does not stand for a run now. With no `step`, its page has not been started on."""
+        return self._outdated_alone(record, step) or self._out_of_order(record, not step)
+
+    def _outdated_alone(self, record: Record, step: Step | None) -> str:
         if record.build != self._build and (record.once or not self._reuses):
             return record.once if self._reuses else "the build is a clean one"
         if step and step.code != record.step.code:
@@ -132,7 +142,7 @@ class Examples:
             return "it moved, and its warning says where it is"
         setup = self._setup(record.step)
         why = next((reason for reason, now in setup.items() if record.setup.get(reason) != now), "")
-        return why or self.usage.change(record) or self._out_of_order(record, not step)
+        return why or self.usage.change(record)
 
     def _out_of_order(self, record: Record, before_page: bool) -> str:
         for key, run in record.after.items():
@@ -144,7 +154,7 @@ class Examples:
                 return "an example that it followed is gone"
             if earlier.run != run:
                 return f"it follows {earlier.step.name}, which ran again"
-        for key, earlier in order.predecessors(record, self.history).items():
+        for key, earlier in self._predecessors(record).items():
             if key not in record.after:
                 return f"{earlier.step.name} leaves something in memory that it uses"
         return ""
@@ -171,33 +181,39 @@ class Examples:
 
     def _in_fork(self, draft: Record, old: Record | str) -> Record:
         """Which examples it must follow shows only as it runs, so it may have to run twice."""
-        if not isinstance(old, str):
-            draft.needs, draft.harmless = old.needs, old.harmless
-            self._preload(old.packages)
-        draft.needs = {**draft.needs, **dict.fromkeys(draft.step.needs, "")}
-        record = self._attempt(draft, order.predecessors(draft, self.history, self._harmless))
-        while True:
-            earlier = order.predecessors(record, self.history, self._harmless)
-            if earlier.keys() <= record.after.keys():
-                break
-            self.undo(record)
-            first, record = record, self._attempt(record, {**self._followed(record), **earlier})
+        if isinstance(old, str):
+            record = self._attempt(draft, self._predecessors(draft))
+        elif not old.after and not self._outdated_alone(old, draft.step):
+            record = old
+            draft.reason = old.reason if old.build == self._build else draft.reason
+        else:
+            draft.needs = {
+                place: readers for place, readers in old.needs.items() if (place, readers) not in old.harmless
+            }
+            self._packages += old.packages
+            record = self._attempt(draft, self._predecessors(draft))
+        while not self._predecessors(record).keys() <= record.after.keys():
+            first, earlier = record, self._predecessors(record)
+            self.undo(first)
+            draft.needs = first.needs
+            record = self._attempt(draft, {**self._followed(first), **earlier})
             caches = order.caches(first, earlier.values())
-            is_enough = (
-                order.predecessors(first, self.history, self._harmless | caches).keys() <= first.after.keys()
-            )
-            if is_enough and self._shown(first) == self._shown(record):
+            if self._predecessors(first, caches).keys() <= first.after.keys() and self._shown(
+                first
+            ) == self._shown(record):
                 self.undo(record)
                 self._harmless |= caches
                 record = first
-        record.harmless = (record.harmless | self._harmless) & record.needs.items()
-        if CHANCE in record.needs and not any(
-            CHANCE in each.changes for each in self._followed(record).values()
-        ):
+        record.harmless = self._harmless & record.needs.items()
+        followed = self._followed(record).values()
+        if CHANCE in record.needs and not any(CHANCE in each.changes for each in followed):
             record.unsteady = True  # Nothing has seeded the stream, so any numbers are as good for the next.
             record.changes.discard(CHANCE)
-        record.unsteady |= any(each.unsteady for each in self._followed(record).values())
+        record.unsteady |= record.step.shares_names and any(each.unsteady for each in followed)
         return record
+
+    def _predecessors(self, record: Record, harmless: Collection[order.Need] = ()) -> order.History:
+        return order.predecessors(record, self.history, {*self._harmless, *record.harmless, *harmless})
 
     def _attempt(self, draft: Record, earlier: order.History) -> Record:
         step, session = draft.step, self._session_after(earlier)
@@ -208,16 +224,16 @@ class Examples:
         words = set(re.findall(r"\w+", step.code))
         names = {each: "" for each in draft.needs if order.is_name(each) and each.split(":")[1] in words}
         record.needs = {**outcome.needs, **names, **dict.fromkeys((*step.needs, *result.needs), "")}
-        record.changes, record.harmless = {*outcome.changes, *result.changes}, draft.harmless
+        record.changes = {*outcome.changes, *result.changes}
         record.packages = outcome.packages
         record.has_line = bool(
             result.logged or result.error or (os.path.basename(step.source) or "\0") in result.printed
         )
-        # The library was imported before the fork, and may have kept what it learned then.
-        for kind, subject in self.observer.by_library:
-            if kind != answers.PROGRAM and not subject.startswith("<metadata"):
-                record.asked[kind, subject] = self.observer.answers.kinds[kind](subject)
-        return self._filled(record, result, events)
+        self._filled(record, result, events)
+        record.needs.update({f"${name}": "" for kind, name in record.asked if kind == answers.VARIABLE})
+        self.usage.add_earlier_questions(record)
+        self._packages += outcome.packages
+        return record
 
     def _session_after(self, earlier: order.History) -> Session:
         session = self._session
@@ -234,6 +250,7 @@ class Examples:
             ):
                 return self._catch_up(session, earlier)
         self.close()
+        self._preload()
         self._session = Session(self.observer, self.tools, self.prepare)
         return self._catch_up(self._session, earlier)
 
@@ -297,12 +314,14 @@ class Examples:
         }
         return self.records.store.get_object(record.result).printed, pictures
 
-    def _preload(self, packages: list[str]) -> None:
-        """Each fork would import these anew."""
-        if self.observer.in_worker:
-            for name in packages:
-                with suppress(Exception):
+    def _preload(self) -> None:
+        """Each fork would import these anew, where a plain build does so once."""
+        with self.observer.scope(), self.observer.paused(False), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for name in self._packages:
+                with suppress(Exception, SystemExit):
                     import_module(name)
+        self._packages = []
 
     # Files
 

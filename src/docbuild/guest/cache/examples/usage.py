@@ -16,6 +16,7 @@ from . import edits
 from .records import FAILED, Record, Records, Result
 
 _VERSION = ("version", "")
+_CODE_OR_PROSE = (".py", ".rst", ".md", ".ipynb")
 _SEARCH = "search"
 _NAMES_DOCSTRING = re.compile(r"__doc__|getdoc|\bhelp\(|\w\?|%pdoc|%pinfo")
 _NAMES_FILE = re.compile(r"""["']([^"'\s]+\.\w+)["']""")
@@ -33,6 +34,7 @@ class Usage:
             records,
             placeholders,
         )
+        self._of_setup = set(observer.seen.asked)
         self._sources: dict[str, str] = {}
 
     def fill_in(self, record: Record, result: Result, events: list[tuple[Any, ...]]) -> None:
@@ -59,6 +61,20 @@ class Usage:
         if self.placeholders.mentioned_in(result.printed.encode("utf-8", "replace")):
             doubts.append("it shows the commit")
         record.once = FAILED if result.failed else next(iter(doubts), "")
+
+    def add_earlier_questions(self, record: Record) -> None:
+        """A fork inherits what the library, packages and conf.py have learned, as from a `matplotlibrc`."""
+        observer = self.observer
+        for kind, subject in {*observer.library, *self._of_setup}:
+            is_data = kind in (answers.CONTENT, answers.KIND) and subject.startswith("<root>")
+            is_data = (
+                is_data
+                and not subject.endswith(_CODE_OR_PROSE)
+                and not self.job.is_generated(self.job.local(subject))
+            )
+            is_wanted = is_data or (kind, subject) in observer.by_library
+            if is_wanted and kind != answers.PROGRAM and not subject.startswith("<metadata"):
+                self._ask(record, kind, subject)
 
     def _code(self, record: Record, by_kind: dict[str, list[Any]], written: set[str]) -> None:
         lines: dict[str, set[int] | None] = {}
