@@ -33,12 +33,19 @@ def replace(folder: Callable[..., Any], file: Callable[..., Any]) -> tuple[Any, 
     return usual
 
 
-def scripts_for_workers(source: str, conf: dict[str, Any]) -> list[str]:
-    """The largest come first, as they mostly take longest. Memory is measured for one script at a time."""
-    names = [] if conf["show_memory"] else internals.GALLERY_SCRIPTS.get()([source], conf)
-    sizes = {name: Path(source, name).read_bytes() for name in names}
-    allowed = (name for name, text in sizes.items() if b"sphinx_gallery_parallel" not in text)
-    return sorted(allowed, key=lambda name: -len(sizes[name]))
+def scripts_for_workers(source: str, conf: dict[str, Any]) -> list[tuple[str, ...]]:
+    """The parts of each one's path in a gallery. The largest come first, as they mostly take longest."""
+    if conf["show_memory"]:  # That is measured for one script at a time.
+        return []
+    sections = internals.GALLERY_SECTIONS.get()(conf["src_dir"], source, conf, check_for_header=True)
+    folders = [Path(source), *(Path(source, each) for each in sections)]
+    texts = {
+        (folder / name).relative_to(source).parts: (folder / name).read_bytes()
+        for folder in folders
+        for name in internals.GALLERY_SCRIPTS.get()([str(folder)], conf)
+    }
+    allowed = (parts for parts, text in texts.items() if b"sphinx_gallery_parallel" not in text)
+    return sorted(allowed, key=lambda parts: -len(texts[parts]))
 
 
 def would_run(path: str, copy: str, conf: dict[str, Any]) -> bool:

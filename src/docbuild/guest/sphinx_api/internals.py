@@ -280,6 +280,7 @@ GALLERY_FOLDER = _of_gallery(
 )
 GALLERY_FILE = _of_gallery("gen_rst:generate_file_rst", "Patched to replay what a script gave.")
 GALLERY_SCRIPTS = _of_gallery("gen_rst:_collect_gallery_files", "Called to list a folder's scripts.")
+GALLERY_SECTIONS = _of_gallery("gen_gallery:get_subsections", "Called to list the folders in a gallery.")
 GALLERY_PARSER = _of_gallery("gen_rst:_get_parser", "Called to tell a script's code from its prose.")
 GALLERY_EXPECTED_FAILURES = _of_gallery(
     "gen_gallery:_expected_failing_examples", "Called, as those are kept."

@@ -12,7 +12,7 @@ import re
 import sys
 from collections import deque
 from itertools import islice
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, Iterator
 
 from ..digests import digest
@@ -23,6 +23,10 @@ from .owners import scope_of
 
 SETTINGS = "<settings>"  # how common packages print
 CHANCE = "<chance>"  # the seeded streams of random numbers
+# How a place changed: a plain value gave way, a container gained entries, or anything else happened.
+REPLACED, FILLED, ALTERED = "replaced", "filled", "altered"
+# How an example needs one: it changes it too, or only functions name it that had run before the example.
+WRITES, EARLY = "writes ", "early "
 _PLAIN = (str, bytes, int, float, bool, type(None))
 _ITEMS = 1000  # of a container; beyond these only its length counts
 
@@ -34,6 +38,8 @@ class Leaks:
         self._settings: dict[str, Any] = {}
         self._streams: dict[str, bytes] = {}
         self._variables: dict[bytes, bytes] = {}
+        self._noted: set[str] = set()
+        self._early: set[int] = set()
         executed.after_imports(self._note_new)
 
     def begin(self) -> None:
@@ -41,27 +47,36 @@ class Leaks:
         self._variables = _variables()
         self._note_new()
 
-    def end(self, code: str) -> tuple[dict[str, str], set[str]]:
-        """The places that it may have read, each with a digest of the readers, and those that it changed."""
-        changes: set[str] = set()
+    def end(self, code: str) -> tuple[dict[str, str], dict[str, str]]:
+        """The places that it may have read, each with who did, and those that it changed, each with how."""
+        changes: dict[str, str] = {}
         for name, module in self._modules():
             now, before = dict(self._places(module)), self._before.get(name, {})
-            changes.update(key[1] for key in {*now, *before} if now.get(key) != before.get(key))
+            for key in {*now, *before}:
+                if now.get(key) != before.get(key):
+                    how = _how(before.get(key), now.get(key))
+                    changes[key[1]] = how if changes.get(key[1], how) == how else ALTERED
         readers: dict[str, set[str]] = {word: {code} for word in re.findall(r"\w+", code)}
+        late = set(readers)
         self._observer.calls.prepare()
         for path in self._observer.imported:
             for function in self._observer.calls.functions(path):
-                for inner in all_code(function):
-                    for word in (*inner.co_names, *(each for each in inner.co_consts if type(each) is str)):
-                        readers.setdefault(word, set()).add(function.co_name)
-        needs = {word: digest(repr(sorted(each))) for word, each in readers.items() if word.isidentifier()}
+                words = _words(function)
+                late.update(() if id(function) in self._early else words)
+                for word in words:
+                    readers.setdefault(word, set()).add(function.co_name)
+        needs = {
+            word: (WRITES if word in changes else "" if word in late else EARLY) + digest(repr(sorted(each)))
+            for word, each in readers.items()
+            if word.isidentifier()
+        }
         needs[SETTINGS] = ""
         if any(self._settings.get(name, now) != now for name, now in _settings()):
-            changes.add(SETTINGS)
+            changes[SETTINGS] = ALTERED
         variables = _variables().items() ^ self._variables.items()
-        changes.update(f"${os.fsdecode(name)}" for name, _ in variables)
+        changes.update((f"${os.fsdecode(name)}", ALTERED) for name, _ in variables)
         if any(self._streams.get(name, now) != now for name, now in _streams()):
-            changes.add(CHANCE)
+            changes[CHANCE] = ALTERED
             if not re.search(r"seed\(", code):
                 needs[CHANCE] = ""
         return needs, changes
@@ -71,8 +86,16 @@ class Leaks:
             for name, module in self._modules():
                 if name not in self._before:
                     self._before[name] = dict(self._places(module))
+                    self._note_early(scope_of(module)["__file__"])
         self._settings = {**dict(_settings()), **self._settings}
         self._streams = {**dict(_streams()), **self._streams}
+
+    def _note_early(self, path: str) -> None:
+        """That a function has run cannot be undone, so these count as run by every example."""
+        if path not in self._noted:
+            self._noted.add(path)
+            self._observer.calls.prepare()
+            self._early.update(map(id, self._observer.calls.functions(path)))
 
     def _modules(self) -> Iterator[tuple[str, Any]]:
         imported = self._observer.imported
@@ -88,6 +111,26 @@ class Leaks:
                     for part, each in list(vars(value).items()):
                         if not part.startswith(("__", "_abc")):
                             yield (name, part), _picture(each, 3)
+
+
+def _words(function: CodeType) -> set[str]:
+    names = (each for inner in all_code(function) for each in (*inner.co_names, *inner.co_consts))
+    return {each for each in names if type(each) is str}
+
+
+def _how(before: Any, now: Any) -> str:
+    if type(before) in _PLAIN:
+        return REPLACED
+    return FILLED if _has_grown(before, now) else ALTERED
+
+
+def _has_grown(before: Any, now: Any) -> bool:
+    """Compares pictures, where a container is its length and its items, and an object its id and its dict."""
+    if type(before) is not tuple or type(now) is not tuple:
+        return bool(before == now)
+    if type(before[1]) is list and type(now[1]) is list:
+        return before[0] <= now[0] and all(map(_has_grown, before[1], now[1]))
+    return before[0] == now[0] and _has_grown(before[1], now[1])
 
 
 def _picture(value: Any, depth: int) -> Any:

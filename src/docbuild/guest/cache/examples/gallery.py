@@ -42,15 +42,18 @@ class Gallery:
         if not self.examples.can_fork():
             return self._usual_folder(source, target, conf, *more, **options)
         self._conf = conf
-        with self.observer.paused():
-            self._run_ahead(str(source), str(target))
+        if options.get("is_subsection") is False:
+            with self.observer.paused():
+                self._run_ahead(str(source), str(target))
         with _set(conf, "parallel", False):  # Its own workers could not be watched one example at a time.
             return self._usual_folder(source, target, conf, *more, **options)
 
     def _run_ahead(self, source: str, target: str) -> None:
         examples = self.examples
+        scripts = galleries.scripts_for_workers(source, self._conf)
         steps = [
-            self._step(name, target, source) for name in galleries.scripts_for_workers(source, self._conf)
+            self._step(name, os.path.join(target, *inner), os.path.join(source, *inner))
+            for *inner, name in scripts
         ]
         due = [step for step in steps if step and examples.is_due(step)]
 
@@ -62,7 +65,8 @@ class Gallery:
             examples.close()
 
         if not self._is_serial and forks.processes(self.job, len(due), 1) > 1:
-            os.makedirs(os.path.join(target, "images", "thumb"), exist_ok=True)
+            for step in due:
+                os.makedirs(os.path.join(step.arguments[1], "images", "thumb"), exist_ok=True)
             forks.spread(self.job, run_some, due, 1)
 
     def _step(self, name: str, target: str, source: str) -> Step | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Collection, Dict, Iterable, Tuple
 
-from ...tracking.leaks import CHANCE
+from ...tracking.leaks import CHANCE, EARLY, FILLED, REPLACED, WRITES
 from .records import Record
 
 History = Dict[str, Record]  # by key, in the order of a plain build
@@ -14,16 +14,23 @@ Need = Tuple[str, str]  # a place in memory, and a digest of the code that reads
 def predecessors(record: Record, history: History, harmless: Collection[Need]) -> History:
     """Those that changed what `record` may read, and those that they followed."""
     step, found = record.step, []
-    needs = {*step.needs, *(each[0] for each in record.needs.items() if each not in harmless)}
+    needs = {**record.needs, **dict.fromkeys(step.needs, "")}
     followed: set[str] = set()
     for key, earlier in reversed(list(history.items())):
         is_chain = step.shares_names and earlier.step.tool == step.tool
-        shared = earlier.changes & needs
+        shared = {
+            place
+            for place, how in earlier.changes.items()
+            if place in needs
+            and not ((place, needs[place]) in harmless and _is_like_cache(needs[place], how))
+        }
         if key != step.key and (shared or key in followed or (is_chain and earlier.step.page == step.page)):
             found.append((key, earlier))
             followed.update(earlier.after)
             # Whatever touched a stream or a name last has followed all that touched it before.
-            needs -= {place for place in shared if place == CHANCE or is_name(place)}
+            for place in shared:
+                if place == CHANCE or is_name(place):
+                    del needs[place]
     return dict(reversed(found))
 
 
@@ -33,6 +40,14 @@ def is_name(place: str) -> bool:
 
 
 def caches(record: Record, earlier: Iterable[Record]) -> set[Need]:
-    """What `record` both reads and fills in, as did earlier ones. Mostly that is a harmless cache."""
-    both = record.changes & {place for each in earlier for place in each.changes}
-    return {each for each in record.needs.items() if each[0] in both and each[0].isidentifier()}
+    """The needs that look like those of a cache or a counter, which mostly shows nowhere."""
+    changes = (change for each in earlier for change in each.changes.items())
+    return {
+        (place, record.needs[place])
+        for place, how in changes
+        if _is_like_cache(record.needs.get(place, ""), how)
+    }
+
+
+def _is_like_cache(readers: str, how: str) -> bool:
+    return readers.startswith({FILLED: (WRITES, EARLY), REPLACED: (WRITES,)}.get(how, ()))

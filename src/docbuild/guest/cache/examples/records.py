@@ -69,7 +69,7 @@ class Record:
 
     # Its part in the memory that the steps of a build share
     needs: dict[str, str] = field(default_factory=dict)
-    changes: set[str] = field(default_factory=set)
+    changes: dict[str, str] = field(default_factory=dict)
     after: dict[str, str] = field(default_factory=dict)  # the run of each step that its process ran before
     harmless: set[tuple[str, str]] = field(default_factory=set)  # needs that made no difference when tried
 

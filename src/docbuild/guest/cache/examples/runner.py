@@ -16,7 +16,7 @@ from ...application.placeholders import Placeholders
 from ...job import write_file
 from ...protocol import Progress
 from ...tracking import answers, recorder
-from ...tracking.leaks import CHANCE
+from ...tracking.leaks import ALTERED, CHANCE
 from ...tracking.observer import Observer
 from . import order
 from .records import FAILED, NEW, Record, Records, Result, Step
@@ -67,8 +67,9 @@ class Examples:
         return result
 
     def is_due(self, step: Step) -> bool:
+        """Whether it must run, whatever the examples before it do."""
         record = self.records.get(step.key)
-        return isinstance(record, str) or bool(self.outdated(record, step))
+        return isinstance(record, str) or bool(self._outdated_alone(record, step))
 
     def record_for(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Record:
         old = self.records.get(step.key)
@@ -208,7 +209,7 @@ class Examples:
         followed = self._followed(record).values()
         if CHANCE in record.needs and not any(CHANCE in each.changes for each in followed):
             record.unsteady = True  # Nothing has seeded the stream, so any numbers are as good for the next.
-            record.changes.discard(CHANCE)
+            record.changes.pop(CHANCE, None)
         record.unsteady |= record.step.shares_names and any(each.unsteady for each in followed)
         return record
 
@@ -224,7 +225,7 @@ class Examples:
         words = set(re.findall(r"\w+", step.code))
         names = {each: "" for each in draft.needs if order.is_name(each) and each.split(":")[1] in words}
         record.needs = {**outcome.needs, **names, **dict.fromkeys((*step.needs, *result.needs), "")}
-        record.changes = {*outcome.changes, *result.changes}
+        record.changes = {**outcome.changes, **dict.fromkeys(result.changes, ALTERED)}
         record.packages = outcome.packages
         record.has_line = bool(
             result.logged or result.error or (os.path.basename(step.source) or "\0") in result.printed

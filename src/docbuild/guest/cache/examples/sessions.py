@@ -27,7 +27,7 @@ Tools = Mapping[str, Callable[..., Result]]
 class Outcome(NamedTuple):
     result: Result
     needs: dict[str, str]
-    changes: set[str]
+    changes: dict[str, str]
     packages: list[str]
 
 

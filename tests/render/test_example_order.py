@@ -1,0 +1,138 @@
+"""Sphinx runs scripts and directives in one process, so one may see what an earlier one has left."""
+
+import pytest
+
+from docbuild.render import Mode
+from render.example_tools import LIBRARY, TOOLS, ran, venv
+from render.rendering import SOME, checked, edit, files
+
+pytestmark = pytest.mark.examples
+STATE = """
+import itertools
+OPTIONS, CACHE, COUNTER = {"digits": 1, "other": 1}, {}, itertools.count()
+
+def option(name):
+    return OPTIONS[name]
+
+def choose(**options):
+    OPTIONS.update(options)
+
+def square(number):
+    return CACHE.setdefault(number, number * number)
+
+option("other")
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    def make(tool, conf="", **examples):
+        order = "sphinx_gallery_conf['within_subsection_order'] = 'FileNameSortKey'\n" * ("gallery" in tool)
+        repo = TOOLS[tool].project(tmp_path, order + conf, **examples)
+        repo.write({"lib/__init__.py": LIBRARY + STATE})
+        return repo, checked(repo, tmp_path / "cache", venv=venv(tmp_path), mode=Mode.INCREMENTAL, jobs=2)
+
+    return make
+
+
+@pytest.mark.parametrize("tool", ["sphinx-gallery", "plot", "ipython"])
+def test_an_option_reaches_later_examples_and_a_cache_does_not_tie_them(project, tool):
+    repo, renders = project(
+        tool,
+        a="import lib\nlib.choose(digits=5)\nprint(0)",
+        b="import lib\nprint(lib.option('other'))",
+        c="import lib\nprint(lib.option('digits'))",
+    )
+    with renders as render:
+        render(SOME)
+        edit(repo, TOOLS[tool].path("a"), "digits=5", "digits=7")
+        assert ran(render(SOME)).keys() == set("abc")
+        for name, number in zip("abc", (2, 3, 4)):
+            TOOLS[tool].write(repo, name, f"import lib\nprint(lib.square({number}))")
+        render(SOME)
+        edit(repo, TOOLS[tool].path("a"), "square(2)", "square(5)")
+        assert ran(render(SOME)).keys() == {"a"}
+
+
+def test_seeds_counters_variables_and_files_pass_from_script_to_script(project):
+    repo, renders = project(
+        "sphinx-gallery",
+        a="import numpy\nnumpy.random.seed(1)",
+        b="import numpy\nprint(numpy.random.rand())",
+        c="import lib\nprint(next(lib.COUNTER))",
+        d="import lib\nprint(next(lib.COUNTER))",
+        e="import os\nos.environ['WORD'] = 'one'",
+        f="import os\nprint(os.environ['WORD'])",
+        g="import os\nos.mkdir('made')",
+        h="open('made/file', 'w').write('first')",
+        i="print(open('made/file').read())",
+    )
+    with renders as render:
+        render(SOME)
+        edit(repo, "examples/plot_a.py", "(1)", "(2)")
+        edit(repo, "examples/plot_c.py", "print(", "print(next(lib.COUNTER), ")
+        edit(repo, "examples/plot_e.py", "one", "two")
+        edit(repo, "examples/plot_h.py", "first", "second")
+        assert ran(render(SOME)).keys() == set("abcdefhi")
+
+
+@pytest.mark.parametrize(
+    ("tool", "head"), [("ipython", "ipython:: python"), ("plot", "plot::\n   :context:")]
+)
+def test_names_pass_from_directive_to_directive_and_from_page_to_page(project, tool, head):
+    def page(*blocks):
+        return "Title\n=====\n\n" + "".join(f".. {head}\n\n   {code}\n\n" for code in blocks)
+
+    show = "import matplotlib.pyplot as plt; plt.title(str({0})); {0}"
+    repo, renders = project(tool)
+    repo.write({"docs/a.rst": page("x = 1", show.format("x + 1")), "docs/b.rst": page(show.format("x + 2"))})
+    with renders as render:
+        render(SOME)
+        edit(repo, "docs/b.rst", "Title\n=====\n", "Title\n=====\n\nWords.\n")
+        assert render(SOME).examples == {}
+        edit(repo, "docs/b.rst", "x + 2", "x + 3")
+        assert ran(render(SOME)).keys() == {"b"}
+        edit(repo, "docs/a.rst", "x = 1", "x = 10")
+        assert len(render(SOME).examples) == 3
+
+
+def test_a_style_file_that_was_read_before_the_example_counts(project):
+    repo, renders = project("plot", "import matplotlib.pyplot", a="print(1)")
+    repo.write({"docs/matplotlibrc": "axes.titlecolor: red\n"})
+    with renders as render:
+        render(SOME)
+        edit(repo, "docs/matplotlibrc", "red", "blue")
+        assert ran(render(SOME)) == {"a": "docs/matplotlibrc changed"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "conf"),
+    [
+        ("sphinx-gallery", "sphinx_gallery_conf['plot_gallery'] = 'False'"),
+        ("myst-nb", "nb_execution_mode = 'off'"),
+        ("nbsphinx", "nbsphinx_execute = 'never'"),
+    ],
+)
+def test_a_project_that_runs_nothing_keeps_that_choice(project, tool, conf):
+    _, renders = project(tool, conf, a="1 / 0")
+    with renders as render:
+        assert render(SOME).examples == {}
+
+
+@pytest.mark.parametrize("tool", ["myst-nb", "nbsphinx"])
+def test_committed_outputs_are_shown(project, tool):
+    repo, renders = project(tool, a="1 / 0")
+    output = '"outputs": [{"output_type": "stream", "name": "stdout", "text": "kept words"}]'
+    edit(repo, "docs/a.ipynb", '"outputs": []', output)
+    with renders as render:
+        rendered = render(SOME)
+        assert rendered.examples == {} and b"kept words" in files(rendered)["a.html"]
+
+
+def test_a_cache_outside_the_checkout_brings_back_no_old_result(project, tmp_path):
+    conf = f"nb_execution_cache_path = {str(tmp_path / 'elsewhere')!r}"
+    repo, renders = project("myst-nb text", conf, a="import lib\nprint(lib.second() * 1000)")
+    with renders as render:
+        render(SOME)
+        edit(repo, "lib/__init__.py", "return 200", "return 201")
+        assert b"201000" in files(render(SOME))["a.html"]
