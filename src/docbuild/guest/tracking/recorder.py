@@ -33,6 +33,7 @@ _FILTERS = re.compile(
     r"|fc-list|uname|lscpu|sysctl|file|ldconfig|gcc|ld|objdump)$"
 )
 _PYTHON = re.compile(r"python[\d.]*$")
+_MORE_EVENTS = ("object.__getattr__", "os.mkdir")
 _IMPORT_SYSTEM = {"_find_and_load", "find_spec", "_fill_cache", "children"}
 
 
@@ -103,9 +104,7 @@ class Recorder:
         self.observer.divert(self._hear)
         executed.on_search(lambda name, folders: self._hear("search", (name, folders)))
         executed.on_docstring_read(lambda owner, text: self._hear("docstring", (owner, text)))
-        sys.addaudithook(
-            lambda event, args: self._hear(event, args) if event == "object.__getattr__" else None
-        )
+        sys.addaudithook(lambda event, args: self._hear(event, args) if event in _MORE_EVENTS else None)
         executed.before_sudden_exit(self.report)
         atexit.register(self.report)
         os.register_at_fork(after_in_child=self._forked)
@@ -169,6 +168,9 @@ class Recorder:
             self._program(event, args)
         elif event in TEMPORARY:
             self._private += (args[0],)
+        elif event == "os.mkdir":
+            path = self._path(args[0])
+            self._write(path * (not os.path.lexists(path) and os.path.isdir(os.path.dirname(path))))
         elif event in MOVES:
             self._read("open", self._path(args[0]))
             self._write(self._path(args[1]), event == "os.symlink")
@@ -218,6 +220,8 @@ class Recorder:
             self._written.add(path)
             self.observer.answers.contents.pop(path, None)
             if self.job.portable(path) != path:
+                if not os.path.isdir(os.path.dirname(path)):
+                    self.log("asked", kinds.KIND, self.job.portable(os.path.dirname(path)), None)
                 self._claim(path)
                 self.observer.protect(path)
                 if is_link:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Iterator, NamedTuple, Optional, Tuple
 
 from ...digests import digest
 from ...job import Job, read_file, write_file
@@ -13,6 +13,9 @@ from ...tracking.answers import Asked
 from ..store import Store
 from ..strategy import StartOver
 
+# A file's object, and whether that is a pickled text with folders in it. None stands for a removal.
+Output = Optional[Tuple[str, bool]]
+FOLDER = "", False
 NEW, FAILED = "it has not run before", "it failed the last time"
 
 
@@ -53,8 +56,7 @@ class Record:
     setup: dict[str, str]  # digests, each under the reason to give if it differs
     run: str = field(default_factory=lambda: os.urandom(8).hex())
     result: str = ""  # an object in the store
-    # Each file's object, and whether that is a pickled text with folders in it. None stands for a removal.
-    outputs: dict[str, tuple[str, bool] | None] = field(default_factory=dict)
+    outputs: dict[str, Output] = field(default_factory=dict)
     once: str = ""  # why no other build can replay it
     unsteady: bool = False  # It may give another result each time.
     has_line: bool = False  # Its warnings say where on the page it is.
@@ -119,10 +121,10 @@ class Records:
                 os.unlink(path)
         self.store.keep_only(objects)
 
-    def take_output(self, path: str) -> tuple[str, bool] | None:
+    def take_output(self, path: str) -> Output:
         data = read_file(path) if os.path.isfile(path) else None
         if data is None:
-            return None
+            return FOLDER if os.path.isdir(path) else None
         if any(os.fsencode(folder) in data for folder in self.job.roots.values()):
             return self.store.put_object(data.decode("utf-8", "surrogateescape")), True
         return self.store.put(data), False

@@ -13,12 +13,12 @@ from importlib import import_module
 from typing import Any, Callable, Collection, Iterator
 
 from ...application.placeholders import Placeholders
-from ...job import write_file
 from ...protocol import Progress
 from ...tracking import answers, recorder
 from ...tracking.leaks import ALTERED, CHANCE
 from ...tracking.observer import Observer
 from . import order
+from .outputs import Outputs
 from .records import FAILED, NEW, Record, Records, Result, Step
 from .sessions import Outcome, Session
 from .usage import Usage
@@ -29,6 +29,7 @@ Event = Any
 class Examples:
     def __init__(self, observer: Observer, records: Records, build: str, reuses: bool) -> None:
         self.observer, self.job, self.records = observer, observer.job, records
+        self.outputs = Outputs(observer, records)
         self._build, self._reuses = build, reuses
         self.tools: dict[str, Callable[..., Result]] = {}  # These run a step in a fork.
         self.history: order.History = {}
@@ -54,7 +55,7 @@ class Examples:
         """Puts the files in place and gives the warnings, but not the error. `in_kernel` runs a notebook."""
         with self.observer.paused():
             record = self.record_for(step, in_kernel)
-            self.restore(record)
+            self.outputs.restore(record)
             self.history.pop(step.key, None)
             self.history[step.key] = record
             self._harmless |= record.harmless
@@ -65,6 +66,9 @@ class Examples:
         for warning in result.logged:
             logging.getLogger(warning.name).handle(warning)
         return result
+
+    def undo(self, record: Record) -> None:
+        self.outputs.undo(record, self.history.values())
 
     def is_due(self, step: Step) -> bool:
         """Whether it must run, whatever the examples before it do."""
@@ -86,6 +90,9 @@ class Examples:
         self.job.send(Progress("Running"))
         draft = Record(step, self._build, reason, self._setup(step))
         record = self._in_kernel(draft, in_kernel) if in_kernel else self._in_fork(draft, old)
+        if record.once == FAILED and self.observer.in_worker:  # It may only have come too early.
+            self.undo(record)
+            self.observer.needs_turn()
         self.records.put(record)
         return record
 
@@ -217,7 +224,7 @@ class Examples:
         return order.predecessors(record, self.history, {*self._harmless, *record.harmless, *harmless})
 
     def _attempt(self, draft: Record, earlier: order.History) -> Record:
-        step, session = draft.step, self._session_after(earlier)
+        step, session = draft.step, self._session_after(earlier, draft.step)
         record = Record(step, draft.build, draft.reason, draft.setup, after=dict(session.history))
         outcome, events = self._in_session(session, step)
         session.history[step.key] = record.run
@@ -236,7 +243,7 @@ class Examples:
         self._packages += outcome.packages
         return record
 
-    def _session_after(self, earlier: order.History) -> Session:
+    def _session_after(self, earlier: order.History, step: Step) -> Session:
         session = self._session
         is_current = session and all(
             self.history[key].run == run if key in self.history else False
@@ -249,23 +256,20 @@ class Examples:
                 all(key in session.history or keys.index(key) > last for key in earlier)
                 and session.history.keys() & earlier
             ):
-                return self._catch_up(session, earlier)
+                return self._catch_up(session, earlier, step)
         self.close()
         self._preload()
         self._session = Session(self.observer, self.tools, self.prepare)
-        return self._catch_up(self._session, earlier)
+        return self._catch_up(self._session, earlier, step)
 
-    def _catch_up(self, session: Session, earlier: order.History) -> Session:
+    def _catch_up(self, session: Session, earlier: order.History, step: Step) -> Session:
         """Run steps again for what they leave in memory. Their files stay as they were."""
         for key, record in list(self.history.items()):
             if key in earlier and key not in session.history:
-                paths = [self.job.local(path) for path in record.outputs]
-                kept = {path: self.records.take_output(path) for path in paths}
-                for path in paths:
-                    self._put(path, None)
-                self._in_session(session, record.step)
-                for path, output in kept.items():
-                    self._put(path, output)
+                if self.observer.in_worker and record.step.page != step.page:
+                    self.observer.needs_turn()  # Other workers may want its files.
+                with self.outputs.set_aside(record):
+                    self._in_session(session, record.step)
                 session.history[key] = record.run
         return session
 
@@ -298,7 +302,7 @@ class Examples:
         if self.observer.in_worker:
             for path in (event[2] for event in events if event[1] == "wrote"):
                 if self.job.portable(path) != path:
-                    self._put(path, None)
+                    self.outputs.put(path, None)
             self.observer.needs_turn()
 
     def _filled(self, record: Record, result: Result, events: list[Event]) -> Record:
@@ -323,31 +327,3 @@ class Examples:
                 with suppress(Exception, SystemExit):
                     import_module(name)
         self._packages = []
-
-    # Files
-
-    def restore(self, record: Record) -> None:
-        for name, output in record.outputs.items():
-            path = self.job.local(name)
-            if self.records.take_output(path) != output:
-                if os.path.lexists(path):
-                    self.observer.needs_turn()
-                self._put(path, output)
-            self.observer.seen.written.add(path)
-
-    def undo(self, record: Record) -> None:
-        """Put back the files as they were before the step."""
-        for name in record.outputs:
-            path, versions = self.job.local(name), [each.outputs for each in self.history.values()]
-            before = [each[name] for each in versions if name in each]
-            if before or self.job.is_generated(path):
-                self._put(path, before[-1] if before else None)
-
-    def _put(self, path: str, output: tuple[str, bool] | None) -> None:
-        self.observer.protect(path)
-        self.observer.answers.contents.pop(path, None)
-        if output:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            write_file(path, self.records.output(output))
-        elif os.path.isfile(path):
-            os.unlink(path)
