@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import random
 import re
 import sys
 from collections import deque
@@ -17,12 +16,12 @@ from typing import Any, Iterator
 
 from ..digests import digest
 from ..sphinx_api import executed
+from . import streams
 from .calls import all_code
 from .observer import Observer
 from .owners import scope_of
 
 SETTINGS = "<settings>"  # how common packages print
-CHANCE = "<chance>"  # the seeded streams of random numbers
 # How a place changed: a plain value gave way, a container gained entries, or anything else happened.
 REPLACED, FILLED, ALTERED = "replaced", "filled", "altered"
 # How an example needs one: it changes it too, or only functions name it that had run before the example.
@@ -75,11 +74,10 @@ class Leaks:
             changes[SETTINGS] = ALTERED
         variables = _variables().items() ^ self._variables.items()
         changes.update((f"${os.fsdecode(name)}", ALTERED) for name, _ in variables)
-        if any(self._streams.get(name, now) != now for name, now in _streams()):
-            changes[CHANCE] = ALTERED
-            if not re.search(r"seed\(", code):
-                needs[CHANCE] = ""
         return needs, changes
+
+    def moved_streams(self) -> streams.States:
+        return {name: now for name, now in streams.states().items() if self._streams.get(name, now) != now}
 
     def _note_new(self) -> None:
         if len(self._before) < len(self._observer.imported):
@@ -88,7 +86,7 @@ class Leaks:
                     self._before[name] = dict(self._places(module))
                     self._note_early(scope_of(module)["__file__"])
         self._settings = {**dict(_settings()), **self._settings}
-        self._streams = {**dict(_streams()), **self._streams}
+        self._streams = {**streams.states(), **self._streams}
 
     def _note_early(self, path: str) -> None:
         """That a function has run cannot be undone, so these count as run by every example."""
@@ -174,11 +172,3 @@ def _settings() -> Iterator[tuple[str, Any]]:
         yield "numpy", repr(numpy["get_printoptions"]())
     if "_global_config" in pandas:
         yield "pandas", _picture(pandas["_global_config"].get("display"), 3)
-
-
-def _streams() -> Iterator[tuple[str, bytes]]:
-    yield "random", pickle.dumps(random.getstate())
-    for name, function in (("numpy.random", "get_state"), ("torch.random", "get_rng_state")):
-        state = scope_of(sys.modules.get(name)).get(function)
-        if state:
-            yield name, pickle.dumps(state()) if function == "get_state" else bytes(state().tolist())

@@ -108,7 +108,7 @@ class Recorder:
         executed.before_sudden_exit(self.report)
         atexit.register(self.report)
         os.register_at_fork(after_in_child=self._forked)
-        self._report_when_terminated()
+        self._report_when_terminated(is_worker="--multiprocessing-fork" in getattr(sys, "argv", ()))
 
     def log(self, *event: Any) -> None:
         with self.unheard():
@@ -125,18 +125,31 @@ class Recorder:
 
     def _forked(self) -> None:
         self.log("forked")
-        self._report_when_terminated()
+        self._report_when_terminated(is_worker=True)
 
-    def _report_when_terminated(self) -> None:
-        """That is how a pool ends its workers."""
+    def _report_when_terminated(self, is_worker: bool) -> None:
+        """That is how a pool ends its workers. One that waits for a lock may never get to run a handler."""
 
         def terminate(*_: object) -> None:
             self.report()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.kill(os.getpid(), signal.SIGTERM)
 
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        def stand_by(signals: int) -> None:
+            while os.read(signals, 1) != bytes([signal.SIGTERM]):
+                pass
+            if signal.getsignal(signal.SIGTERM) is terminate:
+                self.report()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        handler = signal.getsignal(signal.SIGTERM)
+        if handler == signal.SIG_DFL or getattr(handler, "__code__", None) is terminate.__code__:
             signal.signal(signal.SIGTERM, terminate)
+            if is_worker:
+                signals, feed = os.pipe()
+                os.set_blocking(feed, False)
+                signal.set_wakeup_fd(feed, warn_on_full_buffer=False)
+                threading.Thread(target=stand_by, args=(signals,), daemon=True).start()
 
     def _once(self, *event: Any) -> None:
         if event not in self._logged:
@@ -314,9 +327,11 @@ def _is_import(frame: FrameType) -> bool:
 
 
 def _is_example(frame: FrameType) -> bool:
-    """An example runs as `__main__`, as does the launcher of a kernel, which has a `__spec__`."""
+    """An example runs as `__main__`, as does the launcher of a kernel, which has a loader."""
     scope = frame.f_globals
-    return scope.get("__name__") in ("__main__", "__mp_main__", None) and not scope.get("__spec__")
+    return scope.get("__name__") in ("__main__", "__mp_main__", None) and not getattr(
+        scope.get("__spec__"), "loader", None
+    )
 
 
 def _is_example_running() -> bool:

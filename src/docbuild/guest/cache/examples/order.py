@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Collection, Dict, Iterable, Tuple
 
-from ...tracking.leaks import CHANCE, EARLY, FILLED, REPLACED, WRITES
+from ...tracking.leaks import EARLY, FILLED, REPLACED, WRITES
 from .records import Record
 
 History = Dict[str, Record]  # by key, in the order of a plain build
@@ -27,11 +27,15 @@ def predecessors(record: Record, history: History, harmless: Collection[Need]) -
         if key != step.key and (shared or key in followed or (is_chain and earlier.step.page == step.page)):
             found.append((key, earlier))
             followed.update(earlier.after)
-            # Whatever touched a stream or a name last has followed all that touched it before.
+            # Whatever touched a name last has followed all that touched it before.
             for place in shared:
-                if place == CHANCE or is_name(place):
+                if is_name(place):
                     del needs[place]
     return dict(reversed(found))
+
+
+def seeded_streams(history: History) -> dict[str, bytes]:
+    return {name: state for record in history.values() for name, state in record.streams.items()}
 
 
 def is_name(place: str) -> bool:

@@ -14,8 +14,8 @@ from typing import Any, Callable, Collection, Iterator
 
 from ...application.placeholders import Placeholders
 from ...protocol import Progress
-from ...tracking import answers, recorder
-from ...tracking.leaks import ALTERED, CHANCE
+from ...tracking import answers, recorder, streams
+from ...tracking.leaks import ALTERED
 from ...tracking.observer import Observer
 from . import order
 from .outputs import Outputs
@@ -85,7 +85,11 @@ class Examples:
                     old.harmless |= harmless
                     self.records.put(old)
                 return old
-            if not old.after.keys() <= self.history.keys():
+            if (
+                not old.after.keys() <= self.history.keys()
+                or any(old.drew_from.values())
+                and not old.follows_on_page
+            ):
                 self.observer.needs_turn()
         self.job.send(Progress("Running"))
         draft = Record(step, self._build, reason, self._setup(step))
@@ -162,10 +166,19 @@ class Examples:
                 return "an example that it followed is gone"
             if earlier.run != run:
                 return f"it follows {earlier.step.name}, which ran again"
+        if self._drew_other_numbers(record, before_page):
+            return "an earlier example leaves other random numbers for it"
         for key, earlier in self._predecessors(record).items():
             if key not in record.after:
                 return f"{earlier.step.name} leaves something in memory that it uses"
         return ""
+
+    def _drew_other_numbers(self, record: Record, before_page: bool = False) -> bool:
+        """Those of its page that come first have not had their turn `before_page`, and are asked apart."""
+        seeded = order.seeded_streams(self.history)
+        if before_page and record.follows_on_page:
+            return False
+        return any(seeded.get(name) != state for name, state in record.drew_from.items())
 
     def _setup(self, step: Step) -> dict[str, str]:
         return {reason: now() for reason, now in self.setup.items()} if step.tool in self.tools else {}
@@ -191,7 +204,9 @@ class Examples:
         """Which examples it must follow shows only as it runs, so it may have to run twice."""
         if isinstance(old, str):
             record = self._attempt(draft, self._predecessors(draft))
-        elif not old.after and not self._outdated_alone(old, draft.step):
+        elif (
+            not old.after and not self._drew_other_numbers(old) and not self._outdated_alone(old, draft.step)
+        ):
             record = old
             draft.reason = old.reason if old.build == self._build else draft.reason
         else:
@@ -213,11 +228,9 @@ class Examples:
                 self._harmless |= caches
                 record = first
         record.harmless = self._harmless & record.needs.items()
-        followed = self._followed(record).values()
-        if CHANCE in record.needs and not any(CHANCE in each.changes for each in followed):
-            record.unsteady = True  # Nothing has seeded the stream, so any numbers are as good for the next.
-            record.changes.pop(CHANCE, None)
-        record.unsteady |= record.step.shares_names and any(each.unsteady for each in followed)
+        record.unsteady |= record.step.shares_names and any(
+            each.unsteady for each in self._followed(record).values()
+        )
         return record
 
     def _predecessors(self, record: Record, harmless: Collection[order.Need] = ()) -> order.History:
@@ -226,7 +239,8 @@ class Examples:
     def _attempt(self, draft: Record, earlier: order.History) -> Record:
         step, session = draft.step, self._session_after(earlier, draft.step)
         record = Record(step, draft.build, draft.reason, draft.setup, after=dict(session.history))
-        outcome, events = self._in_session(session, step)
+        seeded = order.seeded_streams(self.history)
+        outcome, events = self._in_session(session, step, seeded)
         session.history[step.key] = record.run
         result = outcome.result
         words = set(re.findall(r"\w+", step.code))
@@ -239,6 +253,17 @@ class Examples:
         )
         self._filled(record, result, events)
         record.needs.update({f"${name}": "" for kind, name in record.asked if kind == answers.VARIABLE})
+        for name, state in outcome.streams.items():
+            if not streams.is_seeded_by(step.code, name):
+                record.drew_from[name] = seeded.get(name)
+            if name in seeded or streams.may_be_seeded_by(step.code):
+                record.streams[name] = state
+            else:
+                record.unsteady = True
+        on_page = (each for each in self.history.values() if each.step.page == step.page)
+        record.follows_on_page = record.drew_from.keys() <= {
+            name for each in on_page for name in each.streams
+        }
         self.usage.add_earlier_questions(record)
         self._packages += outcome.packages
         return record
@@ -269,13 +294,19 @@ class Examples:
                 if self.observer.in_worker and record.step.page != step.page:
                     self.observer.needs_turn()  # Other workers may want its files.
                 with self.outputs.set_aside(record):
-                    self._in_session(session, record.step)
+                    self._in_session(
+                        session,
+                        record.step,
+                        {name: state for name, state in record.drew_from.items() if state},
+                    )
                 session.history[key] = record.run
         return session
 
-    def _in_session(self, session: Session, step: Step) -> tuple[Outcome, list[Event]]:
+    def _in_session(
+        self, session: Session, step: Step, seeded: streams.States
+    ) -> tuple[Outcome, list[Event]]:
         with self._logging() as (log, events):
-            outcome = session.run(step, log)
+            outcome = session.run(step, seeded, log)
         if not outcome:
             self.close()
             self._put_off(events)

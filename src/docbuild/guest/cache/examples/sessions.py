@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, Any, Callable, Mapping, NamedTuple
 
 from ...sphinx_api import executed
+from ...tracking import streams
 from ...tracking.leaks import Leaks
 from ...tracking.observer import Observer
 from ...tracking.recorder import Recorder
@@ -29,6 +30,7 @@ class Outcome(NamedTuple):
     needs: dict[str, str]
     changes: dict[str, str]
     packages: list[str]
+    streams: streams.States
 
 
 class Session:
@@ -62,10 +64,10 @@ class Session:
         """It is not, in a fork of the process that started it."""
         return self._owner == os.getpid()
 
-    def run(self, step: Step, log: str) -> Outcome | None:
+    def run(self, step: Step, states: streams.States, log: str) -> Outcome | None:
         """None if the process has died, or the result cannot be handed over."""
         with suppress(Exception):
-            self._out.write(pickle.dumps((step, log)))
+            self._out.write(pickle.dumps((step, states, log)))
             outcome: Outcome = pickle.load(self._in)
             return outcome
         return None
@@ -91,9 +93,10 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
     recorder, leaks, had = Recorder(observer, os.devnull), Leaks(observer), set(sys.modules)
     recorder.start()
     with suppress(EOFError):
-        for step, log in iter(lambda: pickle.load(requests), None):
+        for step, states, log in iter(lambda: pickle.load(requests), None):
             with recorder.unheard():
                 recorder.turn_to(log)
+                streams.restore(states)
                 leaks.begin()
             try:
                 result = tools[step.tool](*step.arguments)
@@ -106,7 +109,9 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
                     name for name in list(sys.modules) if name not in had and _is_installed(observer, name)
                 ]
                 result = result._replace(logged=tuple(warnings.take()))
-                answers.write(pickle.dumps(Outcome(result, *leaks.end(step.code), packages)))
+                answers.write(
+                    pickle.dumps(Outcome(result, *leaks.end(step.code), packages, leaks.moved_streams()))
+                )
                 answers.flush()
     executed.run_exit_handlers()  # They end the pools that an example has left.
 
