@@ -30,6 +30,10 @@ def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path):
         edit(repo, "lib/__init__.py", "The first.", "The very\n    first.")
         assert ran(render(SOME)) == {}
 
+        edit(repo, "docs/api.rst", "===\n", "===\n\nWords.\n")
+        repeated = render(["api"]).repeated
+        assert len(repeated) <= 2, repeated  # The first notebook fills its extension's caches.
+
         edit(repo, "lib/__init__.py", "The second.", "Another.")
         assert ran(render(SOME)) == {"b": "it reads a docstring of lib/__init__.py, which changed"}
 

@@ -77,7 +77,7 @@ class Answers:
         }
         self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
         self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})
-        self.kinds[TOOL] = lambda name: digest(read_file(shutil.which(name) or "") or b"")
+        self.kinds[TOOL] = lambda name: self._content(shutil.which(name) or os.devnull)
         self.kinds[PROGRAM] = self.kinds[ONE_BUILD] = lambda _: os.urandom(8).hex()
 
     def _of_path(self, answer: Callable[[str], object]) -> Callable[[str], str | None]:

@@ -208,7 +208,11 @@ class Observer:
         except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
             return ""
         if path.startswith(self.job.doctrees) and self.owners.caller()[0] != TRUSTED:
-            self.on_trees()
+            top = path[len(self.job.doctrees) + 1 :].partition(os.sep)[
+                0
+            ]  # Extensions keep folders there too.
+            if path.endswith(".doctree") or os.path.isdir(os.path.join(self.job.docs, top)):
+                self.on_trees()
         if "__pycache__" in path or path.endswith(".doctree") or path.startswith(self.seen.private):
             return ""
         if path.startswith(tuple(self.temporary)) and self.job.portable(path) == path:

@@ -8,6 +8,8 @@ import time
 from importlib import import_module
 from typing import Any, Callable
 
+from ...tracking.answers import TOOL as TOOL_ON_PATH
+from ...tracking.observer import Seen
 from .records import Result, Step
 from .runner import Examples
 
@@ -74,6 +76,18 @@ class Notebooks:
 
         module.get_cache = get_cache
         self.adapt_timer(module)
+
+    def adapt_pandoc(self, module: Any) -> None:
+        """nbsphinx has it convert each cell of prose, and what it prints follows from that and its version."""
+        usual, observer = module.markdown2rst, self.examples.observer
+
+        def markdown2rst(text: str) -> Any:
+            seen = observer.seen
+            observer.ask(TOOL_ON_PATH, "pandoc")
+            with observer.scope(Seen(warnings=seen.warnings, known_program=True)):
+                return usual(text)
+
+        module.markdown2rst = markdown2rst
 
     def _run(self, client: Any, notebook: Any, resources: Any, execute: Callable[[], object]) -> None:
         env, self._seconds = self.app.env, 0

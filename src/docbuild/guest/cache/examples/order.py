@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Collection, Dict, Iterable, Tuple
+from typing import Collection, Dict, Tuple
 
 from ...tracking.leaks import EARLY, FILLED, REPLACED, WRITES
 from .records import Record
@@ -43,14 +43,15 @@ def is_name(place: str) -> bool:
     return ":" in place
 
 
-def caches(record: Record, earlier: Iterable[Record]) -> set[Need]:
-    """The needs that look like those of a cache or a counter, which mostly shows nowhere."""
-    changes = (change for each in earlier for change in each.changes.items())
-    return {
-        (place, record.needs[place])
-        for place, how in changes
-        if _is_like_cache(record.needs.get(place, ""), how)
-    }
+def caches(record: Record, earlier: History, known: Collection[Need]) -> dict[Need, Record]:
+    """The needs that look like those of a cache or a counter, each with the first example to change it."""
+    found: dict[Need, Record] = {}
+    for each in earlier.values():
+        for place, how in each.changes.items():
+            need = place, record.needs.get(place, "")
+            if _is_like_cache(need[1], how) and need not in known:
+                found.setdefault(need, each)
+    return found
 
 
 def _is_like_cache(readers: str, how: str) -> bool:

@@ -58,7 +58,7 @@ class Examples:
             self.outputs.restore(record)
             self.history.pop(step.key, None)
             self.history[step.key] = record
-            self._harmless |= record.harmless
+            self._harmless.update(() if record.unsteady else record.harmless)
             self.observer.seen.asked[answers.EXAMPLE, step.key] = record.run
             result: Result = self.records.store.get_object(record.result)
         if result.failed and (in_kernel or record.reason != NEW):
@@ -106,7 +106,7 @@ class Examples:
             record = self.history.pop(key, None) or self.records.get(key)
             if not isinstance(record, str):
                 self.history[key] = record
-                self._harmless |= record.harmless
+                self._harmless.update(() if record.unsteady else record.harmless)
 
     def blame(self, error: BaseException) -> str:
         """The example that `error` is about, if a build without the cache would surely fail there too."""
@@ -190,14 +190,8 @@ class Examples:
     # Running
 
     def _in_kernel(self, record: Record, execute: Callable[[], Result]) -> Record:
-        with self._logging() as (log, events):
-            before = os.environ.copy()
-            os.environ.update(recorder.variables_for(log))
-            try:
-                result = execute()
-            finally:
-                os.environ.clear()
-                os.environ.update(before)
+        with self._logging() as (log, events), _variables(recorder.variables_for(log)):
+            result = execute()
         return self._filled(record, result, [*events, (0, "expected")])
 
     def _in_fork(self, draft: Record, old: Record | str) -> Record:
@@ -210,28 +204,40 @@ class Examples:
             record = old
             draft.reason = old.reason if old.build == self._build else draft.reason
         else:
-            draft.needs = {
-                place: readers for place, readers in old.needs.items() if (place, readers) not in old.harmless
-            }
+            draft.needs, draft.harmless = old.needs if old.after else {}, old.harmless
             self._packages += old.packages
             record = self._attempt(draft, self._predecessors(draft))
-        while not self._predecessors(record).keys() <= record.after.keys():
-            first, earlier = record, self._predecessors(record)
-            self.undo(first)
-            draft.needs = first.needs
-            record = self._attempt(draft, {**self._followed(first), **earlier})
-            caches = order.caches(first, earlier.values())
-            if self._predecessors(first, caches).keys() <= first.after.keys() and self._shown(
-                first
-            ) == self._shown(record):
-                self.undo(record)
-                self._harmless |= caches
-                record = first
-        record.harmless = self._harmless & record.needs.items()
+        while not self._is_in_order(record):
+            self.undo(record)
+            draft.needs = record.needs
+            if not self._shares_only_caches(draft, record):
+                record = self._attempt(draft, {**self._followed(record), **self._predecessors(record)})
+        record.harmless |= self._harmless & record.needs.items()
         record.unsteady |= record.step.shares_names and any(
             each.unsteady for each in self._followed(record).values()
         )
         return record
+
+    def _is_in_order(self, record: Record, harmless: Collection[order.Need] = ()) -> bool:
+        return self._predecessors(record, harmless).keys() <= record.after.keys()
+
+    def _shares_only_caches(self, draft: Record, record: Record) -> bool:
+        """Try it after an example that fills them. If it shows the same, so will all that use them alike."""
+        caches = order.caches(record, self._predecessors(record), {*self._harmless, *record.harmless})
+        if not self._is_in_order(record, caches):
+            return False
+        if not record.unsteady:
+            fillers = {
+                key: self.history[key]
+                for filler in caches.values()
+                for key in (*filler.after, filler.step.key)
+            }
+            trial = self._attempt(draft, {**self._followed(record), **fillers})
+            self.undo(trial)
+            if self._shown(trial) != self._shown(record):
+                return False
+        record.harmless |= caches.keys()
+        return True
 
     def _predecessors(self, record: Record, harmless: Collection[order.Need] = ()) -> order.History:
         return order.predecessors(record, self.history, {*self._harmless, *record.harmless, *harmless})
@@ -352,9 +358,21 @@ class Examples:
 
     def _preload(self) -> None:
         """Each fork would import these anew, where a plain build does so once."""
-        with self.observer.scope(), self.observer.paused(False), warnings.catch_warnings():
+        with _variables({}), self.observer.scope(), self.observer.paused(False), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in self._packages:
                 with suppress(Exception, SystemExit):
                     import_module(name)
         self._packages = []
+
+
+@contextmanager
+def _variables(more: dict[str, str]) -> Iterator[None]:
+    before = os.environ.copy()
+    os.environ.update(more)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
