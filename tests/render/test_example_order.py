@@ -47,7 +47,7 @@ def test_an_option_reaches_later_examples_and_a_cache_does_not_tie_them(project,
         render(SOME)
         edit(repo, TOOLS[tool].path("a"), "digits=5", "digits=7")
         assert ran(render(SOME)).keys() == set("abc")
-        for name, number in zip("abc", (2, 3, 4)):
+        for name, number in zip("abc", (2, 3, 4), strict=True):
             TOOLS[tool].write(repo, name, f"import lib\nprint(lib.square({number}))")
         render(SOME)
         edit(repo, TOOLS[tool].path("a"), "square(2)", "square(5)")

@@ -31,7 +31,7 @@ def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path):
         assert ran(render(SOME)) == {}
 
         edit(repo, "docs/api.rst", "===\n", "===\n\nWords.\n")
-        repeated = render(["api"]).repeated
+        repeated = render(SOME).repeated
         assert len(repeated) <= 2, repeated  # The first notebook fills its extension's caches.
 
         edit(repo, "lib/__init__.py", "The second.", "Another.")
@@ -72,7 +72,7 @@ def test_child_processes_compiled_code_and_programs_count(tool, tmp_path):
     repo = tool.project(
         tmp_path,
         child=f"import subprocess, sys\nprint(subprocess.check_output({child}))",
-        pool="import lib, multiprocessing as m\npool = m.Pool(1)\nprint(pool.apply(lib.second))\npool.terminate()",
+        pool="import lib, multiprocessing as m\np = m.Pool(1)\nprint(p.apply(lib.second))\np.terminate()",
         compiled="import lib.fast\nprint(lib.fast.NUMBER)",
         program="import subprocess\nprint(subprocess.check_output(['echo', 'x']))",
     )
@@ -127,6 +127,12 @@ def is_alive(process):
     return bool(state.strip()) and "Z" not in state
 
 
+def stuck(mark):
+    """It holds the interpreter's lock, so a kernel cannot notice for itself that its parent is gone."""
+    noting = f"_ = open({str(mark)!r}, 'w').write(str(os.getpid()))"
+    return f"import os, ctypes\n{noting}\nctypes.PyDLL(None).sleep(600)"
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -137,9 +143,7 @@ def eventually(condition):
 @each_tool
 def test_a_killed_build_leaves_nothing_running_and_keeps_what_was_finished(tool, tmp_path):
     mark = tmp_path / "process"
-    # It holds the interpreter's lock, so a kernel cannot notice for itself that its parent is gone.
-    stuck = f"import os, ctypes\n_ = open({str(mark)!r}, 'w').write(str(os.getpid()))\nctypes.PyDLL(None).sleep(600)"
-    repo = tool.project(tmp_path, a="import lib\nprint(lib.first())", b=stuck)
+    repo = tool.project(tmp_path, a="import lib\nprint(lib.first())", b=stuck(mark))
     command = [*DOCBUILD, "html", "--jobs", "1", "--venv", venv(tmp_path)]
     with subprocess.Popen(command, cwd=repo.root) as build:
         eventually(lambda: mark.exists() and mark.read_text())
@@ -152,10 +156,7 @@ def test_a_killed_build_leaves_nothing_running_and_keeps_what_was_finished(tool,
 
 def test_a_build_that_times_out_leaves_no_kernel(tmp_path):
     mark = tmp_path / "process"
-    stuck = (
-        f"import os, ctypes\nopen({str(mark)!r}, 'w').write(str(os.getpid()))\nctypes.PyDLL(None).sleep(600)"
-    )
-    repo = TOOLS["nbsphinx"].project(tmp_path, a=stuck)
+    repo = TOOLS["nbsphinx"].project(tmp_path, a=stuck(mark))
     edit(repo, "pyproject.toml", '"1.0"\n', '"1.0"\n[tool.docbuild]\ntimeout = 15\n')
     assert "15" in repo.docbuild("html", "--venv", venv(tmp_path), status=1).stderr
     eventually(lambda: not is_alive(mark.read_text()))
@@ -167,7 +168,8 @@ def test_examples_run_side_by_side(tool, tmp_path):
 
     def meeting(own, other):
         waiting = f"[time.sleep(0.1) for _ in range(300) if not os.path.exists({str(tmp_path / other)!r})]"
-        return f"import os, time\nos.mkdir({str(tmp_path / own)!r})\n_ = {waiting}\nos.mkdir({str(tmp_path / other / own)!r})"
+        begin, end = (f"os.mkdir({str(tmp_path / each)!r})" for each in (own, f"{other}/{own}"))
+        return f"import os, time\n{begin}\n_ = {waiting}\n{end}"
 
     repo = tool.project(tmp_path, a=meeting("a", "b"), b=meeting("b", "a"))
     outcome(repo, tmp_path, "--jobs", "2")

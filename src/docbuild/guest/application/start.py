@@ -54,7 +54,7 @@ def start(job: Job, hooks: Hooks) -> Iterator[Application]:
         with startup.started(job.docs, job.conf, job.html, job.doctrees, job.builder, stream) as sphinx.app:
             yield sphinx
     except Exception:
-        print(stream.traceback, file=sys.stderr)  # An extension may warn of the cause, and raise without it.
+        sys.stderr.write(stream.traceback)  # An extension may warn of the cause, and raise without it.
         raise
 
 
@@ -171,7 +171,7 @@ class _WarningStream:
 
     def write(self, text: str) -> None:
         text = _COLOUR.sub("", text).strip()
-        self.traceback = text if "Traceback" in text else self.traceback
+        self.traceback = text + "\n" if "Traceback" in text else self.traceback
         if text:
             self.hooks.warn(self.job.relative_text(text))
 

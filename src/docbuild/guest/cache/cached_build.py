@@ -39,7 +39,7 @@ def render(job: Job, task: Render) -> Pages | Restart:
             raise
         return Restart(AFTER_SKETCH)  # It may have failed for what it left out.
     finally:
-        build.examples.close()
+        build.examples.in_process.close()
 
 
 class _Build(Hooks):
@@ -69,7 +69,7 @@ class _Build(Hooks):
         return self.observer.paused()
 
     def setup(self, app: Any, placeholders: Placeholders) -> None:
-        self.examples.begin(placeholders)
+        self.examples.usage.begin(placeholders)
         tools.adapt(self.examples, app)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             speedups.write_stubs_quickly()

@@ -70,7 +70,7 @@ class Phase(abc.ABC, Generic[Record]):
                 with suppress(Postponed, Exception), observer.paused(False):
                     self.begin(name)
                     self._remove_outputs(self.do(name, None), always=True)
-            self.state.examples.close()
+            self.state.examples.in_process.close()
 
         if forks.processes(self.job, len(names), 1) > 1:
             forks.spread(self.job, do_some, names, 1)
@@ -116,7 +116,7 @@ class Phase(abc.ABC, Generic[Record]):
                 put_off = 0 if record else put_off + 1
                 if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
                     list(share)  # What comes after it may depend on it, so no worker goes on.
-            state.examples.close()
+            state.examples.in_process.close()
             return done, shared
 
         shared: list[dict[object, object]] = [observer.library, observer.imported]  # type: ignore[list-item]

@@ -47,7 +47,7 @@ class BuildState:
         self.places = Places(self.values, sphinx.placeholders.without_commit)
         self.tables = Tables(self.app, observer, self.places)
         self.library = Library(observer, self.places)
-        examples.prepare = self.library.stop_watching
+        examples.in_process.prepare = self.library.stop_watching
         examples.setup["an earlier page changes the library's memory"] = lambda: self.library.changes
         self.foreign = Foreign(observer, self.places, self.tables, self.library, self.app)
         self.edits = LibraryEdits(observer, store, sphinx.placeholders)

@@ -1,4 +1,4 @@
-"""The shared streams of random numbers, which run on from one example to the next once one has seeded them."""
+"""The shared streams of random numbers, which run on from one example to the next once seeded."""
 
 from __future__ import annotations
 

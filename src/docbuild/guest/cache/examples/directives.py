@@ -26,7 +26,7 @@ class Plots:
 
     def __init__(self, examples: Examples, app: Any, module: Any) -> None:
         self.examples, self.app, self._module, self._usual = examples, app, module, module.render_figures
-        examples.tools[self.TOOL] = self._draw
+        examples.in_process.tools[self.TOOL] = self._draw
         module.render_figures = self._figures
 
     def _figures(self, *arguments: Any, **options: Any) -> Any:
@@ -72,7 +72,7 @@ class Shells:
             module.IPythonDirective.run,
         )
         self._style: object = None
-        examples.tools[self.TOOL] = self._enter
+        examples.in_process.tools[self.TOOL] = self._enter
         module.IPythonDirective.run = lambda directive: self._run(directive)
 
     def _run(self, directive: Any) -> Any:
@@ -109,7 +109,7 @@ class Shells:
         content: list[str],
         line: int,
     ) -> Result:
-        """This runs in a fork, which may have been made for an earlier page, so the directive is a stand-in."""
+        """This runs in a fork that may be older than the page, so the directive is a stand-in."""
         lines: list[str] = []
         directive, error = object.__new__(kind), None
         document = SimpleNamespace(settings=self.app, current_source=source, current_line=line)

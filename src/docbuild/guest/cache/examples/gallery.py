@@ -32,7 +32,7 @@ class Gallery:
         # Its default is one process, which says nothing. A project that writes that down has a reason.
         self._is_serial = False
         app.connect("config-inited", self._note_choice, priority=0)
-        examples.tools[TOOL] = self._make
+        examples.in_process.tools[TOOL] = self._make
 
     def _note_choice(self, _app: Any, config: Any) -> None:
         chosen = config.sphinx_gallery_conf.get("parallel", True)
@@ -61,8 +61,8 @@ class Gallery:
             self.observer.in_worker = True
             for step in share:
                 with suppress(Postponed, Exception):
-                    examples.undo(examples.record_for(step))
-            examples.close()
+                    examples.run_ahead(step)
+            examples.in_process.close()
 
         if not self._is_serial and forks.processes(self.job, len(due), 1) > 1:
             for step in due:

@@ -78,7 +78,7 @@ class Notebooks:
         self.adapt_timer(module)
 
     def adapt_pandoc(self, module: Any) -> None:
-        """nbsphinx has it convert each cell of prose, and what it prints follows from that and its version."""
+        """nbsphinx has it convert each cell of prose. The result follows from that and its version."""
         usual, observer = module.markdown2rst, self.examples.observer
 
         def markdown2rst(text: str) -> Any:

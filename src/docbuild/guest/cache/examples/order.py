@@ -2,56 +2,92 @@
 
 from __future__ import annotations
 
-from typing import Collection, Dict, Tuple
+from typing import Callable, Collection, Dict, Tuple
 
 from ...tracking.leaks import EARLY, FILLED, REPLACED, WRITES
+from ...tracking.streams import States
 from .records import Record
 
 History = Dict[str, Record]  # by key, in the order of a plain build
-Need = Tuple[str, str]  # a place in memory, and a digest of the code that reads it
+Need = Tuple[str, str]  # a place in memory, and what stands for the code that reads it
 
 
-def predecessors(record: Record, history: History, harmless: Collection[Need]) -> History:
-    """Those that changed what `record` may read, and those that they followed."""
-    step, found = record.step, []
-    needs = {**record.needs, **dict.fromkeys(step.needs, "")}
-    followed: set[str] = set()
-    for key, earlier in reversed(list(history.items())):
-        is_chain = step.shares_names and earlier.step.tool == step.tool
-        shared = {
-            place
-            for place, how in earlier.changes.items()
-            if place in needs
-            and not ((place, needs[place]) in harmless and _is_like_cache(needs[place], how))
-        }
-        if key != step.key and (shared or key in followed or (is_chain and earlier.step.page == step.page)):
-            found.append((key, earlier))
-            followed.update(earlier.after)
-            # Whatever touched a name last has followed all that touched it before.
-            for place in shared:
-                if is_name(place):
+class Order:
+    def __init__(self) -> None:
+        self.history: History = {}  # the examples that have had their turn
+        self.harmless: set[Need] = set()
+
+    def add(self, record: Record) -> None:
+        self.history.pop(record.step.key, None)
+        self.history[record.step.key] = record
+        self.harmless.update(() if record.unsteady else record.harmless)
+
+    def predecessors(self, record: Record, harmless: Collection[Need] = ()) -> History:
+        """Those that changed what `record` may read, and those that they followed."""
+        step, found, own = record.step, [], record.step.key
+        harmless = {*harmless, *self.harmless, *record.harmless}
+        needs = {**record.needs, **dict.fromkeys(step.needs, "")}
+        followed: set[str] = set()
+        for key, earlier in reversed(list(self.history.items())):
+            is_chain = step.shares_names and (earlier.step.tool, earlier.step.page) == (step.tool, step.page)
+            shared = [
+                place
+                for place in earlier.changes.keys() & needs.keys()
+                if (place, needs[place]) not in harmless
+                or not _is_like_cache(needs[place], earlier.changes[place])
+            ]
+            if key != own and (shared or is_chain or key in followed):
+                found.append((key, earlier))
+                followed.update(earlier.after)
+                for place in filter(is_name, shared):  # The last to touch a name followed those before it.
                     del needs[place]
-    return dict(reversed(found))
+        return dict(reversed(found))
 
+    def holds_for(self, record: Record, harmless: Collection[Need] = ()) -> bool:
+        return self.predecessors(record, harmless).keys() <= record.after.keys()
 
-def seeded_streams(history: History) -> dict[str, bytes]:
-    return {name: state for record in history.values() for name, state in record.streams.items()}
+    def followed_by(self, record: Record) -> History:
+        return {key: self.history[key] for key in record.after}
+
+    def caches(self, record: Record) -> dict[Need, Record]:
+        """The untried needs that look like a cache or a counter, each with the first to change it."""
+        found: dict[Need, Record] = {}
+        for earlier in self.predecessors(record).values():
+            for place, how in earlier.changes.items():
+                need = place, record.needs.get(place, "")
+                if _is_like_cache(need[1], how) and need not in self.harmless:
+                    found.setdefault(need, earlier)
+        return found
+
+    def seeded_streams(self) -> States:
+        return {name: state for record in self.history.values() for name, state in record.streams.items()}
+
+    def has_other_streams(self, record: Record) -> bool:
+        seeded = self.seeded_streams() if record.drew_from else {}
+        return any(seeded.get(name) != state for name, state in record.drew_from.items())
+
+    def change(self, record: Record, find: Callable[[str], Record | str] | None) -> str:
+        """What is different about the examples before this one.
+
+        Until its page is started on, the page's earlier steps have not had their turn, and `find` gives them.
+        """
+        for key, run in record.after.items():
+            earlier = self.history.get(key) or (find(key) if find else "")
+            if isinstance(earlier, str) or (
+                key not in self.history and earlier.step.page != record.step.page
+            ):
+                return "an example that it followed is gone"
+            if earlier.run != run:
+                return f"it follows {earlier.step.name}, which ran again"
+        if not (find and record.follows_on_page) and self.has_other_streams(record):
+            return "an earlier example leaves other random numbers for it"
+        new = (each for key, each in self.predecessors(record).items() if key not in record.after)
+        return next((f"{each.step.name} leaves something in memory that it uses" for each in new), "")
 
 
 def is_name(place: str) -> bool:
     """It is a variable that the steps of one tool share, such as `ipython:x`."""
     return ":" in place
-
-
-def caches(record: Record, earlier: History, known: Collection[Need]) -> dict[Need, Record]:
-    """The needs that look like those of a cache or a counter, each with the first example to change it."""
-    found: dict[Need, Record] = {}
-    for each in earlier.values():
-        for place, how in each.changes.items():
-            need = place, record.needs.get(place, "")
-            if _is_like_cache(need[1], how) and need not in known:
-                found.setdefault(need, each)
-    return found
 
 
 def _is_like_cache(readers: str, how: str) -> bool:

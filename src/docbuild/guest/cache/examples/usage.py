@@ -27,15 +27,13 @@ _CLOCK_OR_CHANCE = re.compile(
 
 
 class Usage:
-    def __init__(self, observer: Observer, records: Records, placeholders: Placeholders) -> None:
-        self.job, self.observer, self.records, self.placeholders = (
-            observer.job,
-            observer,
-            records,
-            placeholders,
-        )
-        self._of_setup = set(observer.seen.asked)
+    def __init__(self, observer: Observer, records: Records) -> None:
+        self.job, self.observer, self.records = observer.job, observer, records
         self._sources: dict[str, str] = {}
+
+    def begin(self, placeholders: Placeholders) -> None:
+        """Call this once conf.py has run."""
+        self.placeholders, self._of_setup = placeholders, set(self.observer.seen.asked)
 
     def fill_in(self, record: Record, result: Result, events: list[tuple[Any, ...]]) -> None:
         by_kind: dict[str, list[tuple[Any, ...]]] = {}
@@ -60,6 +58,7 @@ class Usage:
             doubts.append("it starts a kernel or process that cannot be watched")
         if self.placeholders.mentioned_in(result.printed.encode("utf-8", "replace")):
             doubts.append("it shows the commit")
+        record.result = self.records.store.put_object(result)
         record.once = FAILED if result.failed else next(iter(doubts), "")
 
     def add_earlier_questions(self, record: Record) -> None:
