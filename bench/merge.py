@@ -7,6 +7,16 @@ import statistics
 from harness import DOCBUILD, Docstring, Peer, arguments, commit, make_repository, run, scratch, timed
 
 
+def prose_page(repo, docs, site):
+    """The middle one of the pages that have no API on them."""
+    sources = sorted((repo / docs).rglob("*.rst"))
+    pages = {path: site / path.relative_to(repo / docs).with_suffix(".html") for path in sources}
+    plain = [
+        path for path, page in pages.items() if page.exists() and '<dl class="py' not in page.read_text()
+    ]
+    return plain[len(plain) // 2]
+
+
 def main():
     options = arguments(__doc__).parse_args()
     with scratch() as folder:
@@ -49,9 +59,15 @@ def main():
 
         docstring, runs = Docstring.find(repo, peer.library, site), range(options.runs)
         results["One docstring"] = [merge(lambda n=n: docstring.edit(n)) for n in runs]
+        prose = prose_page(repo, peer.docs, site)
+        text = prose.read_text()
+        results["One paragraph"] = [
+            merge(lambda n=n: prose.write_text(f"{text}\n\nEdited {n}.\n")) for n in runs
+        ]
         results["No effect on the docs"] = [merge(lambda n=n: notes.write_text(str(n))) for n in runs]
 
         print(f"{len(list(site.rglob('*.html'))):,} pages; the docstring is on {docstring.page}")
+        print(f"The paragraph is in {prose.relative_to(repo)}")
         print(f"{'sphinx-build, ghp-import':26}{seconds:7.1f} s{'':8}{peak:7.0f} MB")
         for name, taken in results.items():
             ours, most = statistics.median(each[0] for each in taken), max(each[1] for each in taken)

@@ -42,7 +42,7 @@ _PACKAGES: dict[str, str] = {module: canonicalize_name(module) for module in _SA
     "yaml": "pyyaml",
 }
 # A project may need these for its tests or itself, so listing one says nothing about the docs.
-_GENERAL = frozenset({"matplotlib", "numpy", "mock", "toml", "tomli", "pyyaml", "ipython"})
+_GENERAL = frozenset({"matplotlib", "numpy", "mock", "toml", "tomli", "pyyaml", "ipython", "ipykernel"})
 # Sphinx, the default docs' extensions, and what they depend on.
 _TOOLCHAIN = """
     accessible-pygments alabaster babel beautifulsoup4 certifi charset-normalizer colorama docutils idna
@@ -67,6 +67,8 @@ def used_by(checkout: Checkout, settings: Settings, own: Iterable[str] = ()) -> 
         package = _package_for(module)
         if package and not _is_local(module, checkout, own):
             found[module] = package
+    if "nbsphinx" in found:  # It runs notebooks, and does not require a kernel for that.
+        found["ipykernel"] = "ipykernel"
     return found
 
 

@@ -255,6 +255,10 @@ class Observer:
         if not path or path in self.seen.written:
             return
         kind = kind_of_question(event, *self.owners.caller())
+        if (
+            kind == kinds.STAT and path in sys.path
+        ):  # Whoever lists installed packages keeps them by that time.
+            kind = kinds.KIND
         name, behalf = (self.job.portable(path), self.owners.behalf()) if kind else ("", "")
         if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self._program()

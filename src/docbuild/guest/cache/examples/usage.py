@@ -45,8 +45,10 @@ class Usage:
         self._unseen_files(record, by_kind, written)
         for path in sorted(written):
             self.observer.answers.contents.pop(path, None)
-            if self.job.portable(path) != path:
-                record.outputs[self.job.portable(path)] = self.records.take_output(path)
+            name = self.job.portable(path)
+            before = record.asked.get((answers.CONTENT, name))  # It may have opened the file only to read.
+            if name != path and not (before and before == self._answer(record, answers.CONTENT, name)):
+                record.outputs[name] = self.records.take_output(path)
         for path in record.modules:  # A traceback or a warning gives a line's number.
             if os.path.basename(path) in result.printed:
                 self._ask(record, answers.CONTENT, path)
