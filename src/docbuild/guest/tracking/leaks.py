@@ -150,9 +150,11 @@ def _picture(value: Any, depth: int) -> Any:
     if kind.__module__ == "logging":  # A logger notes which levels it was asked about.
         return getattr(value, "level", 0)
     try:
-        return id(value), _picture(object.__getattribute__(value, "__dict__"), depth - 1)
+        attributes = object.__getattribute__(value, "__dict__")
     except AttributeError:
         return id(value)
+    # What stands in for a function, such as its compiled form, keeps only what speeds it up.
+    return id(value) if "__wrapped__" in attributes else (id(value), _picture(attributes, depth - 1))
 
 
 def _pickled(value: Any) -> Any:

@@ -21,8 +21,9 @@ _SEARCH = "search"
 _NAMES_DOCSTRING = re.compile(r"__doc__|getdoc|\bhelp\(|\w\?|%pdoc|%pinfo")
 _NAMES_FILE = re.compile(r"""["']([^"'\s]+\.\w+)["']""")
 _CLOCK_OR_CHANCE = re.compile(
-    r"\b(time|timeit|perf_counter|process_time|monotonic|now|utcnow|today|getpid|urandom|uuid[14]|secrets|tqdm"
-    r"|mkdtemp|mkstemp|TemporaryDirectory|NamedTemporaryFile)\b|\b(default_rng|RandomState|Random)\(\)"
+    r"\b(time|perf_counter|process_time|monotonic|default_timer|now|utcnow|today|getpid|urandom|uuid[14]|mkdtemp"
+    r"|mkstemp|TemporaryDirectory|NamedTemporaryFile)\(|%time|\b(timeit|tqdm)\b"
+    r"|\b(default_rng|RandomState|Random)\(\)"
 )
 
 
