@@ -205,3 +205,16 @@ def test_a_live_preview_gets_the_same_saving(tool, tmp_path):
         assert any(
             b"Other prose." in data for name, data in files(rendered).items() if name.endswith("a.html")
         )
+
+
+@each_tool
+def test_a_new_commit_runs_nothing_and_equals_a_plain_build(tool, tmp_path):
+    """NumPy's `f2py` reads the commit's time at import, and matplotlib writes it into a PDF."""
+    examples = {name: f"import lib\nprint({name!r})" for name in "abc"}
+    repo = tool.project(tmp_path, "import numpy.f2py", **examples)
+    repo.commit({}, date="2020-01-01T00:00:00Z")
+    repo.docbuild("html", "--venv", venv(tmp_path))
+    repo.commit({"docs/more.txt": "", "docs/api.rst": "API\n===\n"}, date="2021-01-01T00:00:00Z")
+    errors = repo.docbuild("html", "--verify", "--verbose", "--venv", venv(tmp_path)).stderr
+    assert " ran: " not in errors and "random numbers" not in errors and "SOURCE_DATE_EPOCH" not in errors
+    assert "c.html: " not in errors, errors

@@ -106,18 +106,22 @@ def scrub_tree(job: Job, tree: Any) -> None:
 
 
 def scrub_file(job: Job, path: str) -> bytes:
-    """Remove folders from a file that a template or an extension wrote, and return its content."""
+    """Remove folders and times from a file that a template or an extension wrote, and return its content."""
     with open(path, "rb") as file:
         data = file.read()
+    scrubbed = data
     if path.endswith(_TEXT_FILES):
-        text = data.decode("utf-8", "surrogateescape")
-        scrubbed = without_folders(job, text)
-        if scrubbed is not text:
-            data = scrubbed.encode("utf-8", "surrogateescape")
-            os.unlink(path)  # it may be a link into the store
-            with open(path, "wb") as file:
-                file.write(data)
-    return data
+        scrubbed = without_folders(job, data.decode("utf-8", "surrogateescape")).encode(
+            "utf-8", "surrogateescape"
+        )
+    elif path.endswith(".pdf"):  # matplotlib puts the commit's time there.
+        made = time.strftime("/CreationDate (D:%Y%m%d%H%M%S", time.gmtime(job.epoch))
+        scrubbed = data.replace(made.encode(), b"/CreationDate (D:19800101000000")
+    if scrubbed != data:
+        os.unlink(path)  # it may be a link into the store
+        with open(path, "wb") as file:
+            file.write(scrubbed)
+    return scrubbed
 
 
 def site_files(job: Job) -> list[str]:

@@ -208,9 +208,8 @@ class Observer:
         except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
             return ""
         if path.startswith(self.job.doctrees) and self.owners.caller()[0] != TRUSTED:
-            top = path[len(self.job.doctrees) + 1 :].partition(os.sep)[
-                0
-            ]  # Extensions keep folders there too.
+            # Extensions keep folders of their own there too.
+            top = path[len(self.job.doctrees) + 1 :].partition(os.sep)[0]
             if path.endswith(".doctree") or os.path.isdir(os.path.join(self.job.docs, top)):
                 self.on_trees()
         if "__pycache__" in path or path.endswith(".doctree") or path.startswith(self.seen.private):
@@ -241,9 +240,11 @@ class Observer:
 
     def _variable(self, name: str) -> None:
         (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
-        if name:  # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
+        # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
+        # A package that reads it at import, as NumPy does for the code that it generates, shows it on no page.
+        if name:
             is_incidental = through & {"__iter__", "copy"} or (
-                name == "SOURCE_DATE_EPOCH" and nearest in _SPHINX
+                name == "SOURCE_DATE_EPOCH" and (nearest in _SPHINX or behalf not in ("", LIBRARY))
             )
         else:
             is_incidental = behalf not in ("", LIBRARY) or nearest in _SPHINX or "_execute_child" in through

@@ -207,8 +207,9 @@ class Tables(EnvTables):
             # In the table's own order, which is where new keys came last.
             added = [*itertools.islice(reversed(table), max(0, len(table) - self._sizes[name]))][::-1]
             effects.written[name] = {key: table[key] for key in (*added, *keys) if key in table}
-            # A copy could not stand in for an object that others may hold too.
-            if Picture(self.values, [table.get(key) for key in changed if seen[key]]).instances:
+            # A copy could not stand in for an object that others may hold too. Nothing else holds a role.
+            replaced = [table.get(key) for key in changed if seen[key] and name != ROLES]
+            if Picture(self.values, replaced).instances:
                 self._leave(name)
 
     def find_lent(self, effects: Effects, tree: Any) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, Iterable
 
 from ...application.placeholders import Placeholders
+from ...application.reproducible import scrub_file
 from ...digests import digest
 from ...job import read_file
 from ...tracking import answers
@@ -49,6 +50,8 @@ class Usage:
             name = self.job.portable(path)
             before = record.asked.get((answers.CONTENT, name))  # It may have opened the file only to read.
             if name != path and not (before and before == self._answer(record, answers.CONTENT, name)):
+                if path.endswith(".pdf") and os.path.isfile(path):
+                    scrub_file(self.job, path)
                 record.outputs[name] = self.records.take_output(path)
         for path in record.modules:  # A traceback or a warning gives a line's number.
             if os.path.basename(path) in result.printed:
