@@ -241,7 +241,7 @@ class Observer:
     def _variable(self, name: str) -> None:
         (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
         # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
-        # A package that reads it at import, as NumPy does for the code that it generates, shows it on no page.
+        # A package that reads it at import, as NumPy does for generated code, shows it on no page.
         if name:
             is_incidental = through & {"__iter__", "copy"} or (
                 name == "SOURCE_DATE_EPOCH" and (nearest in _SPHINX or behalf not in ("", LIBRARY))
