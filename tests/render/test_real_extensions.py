@@ -292,3 +292,14 @@ def test_extensions_that_are_loaded_and_not_used_cost_nothing(tmp_path):
         assert list(render(["prose2"]).repeated) == ["prose2.html"]
         edit(repo, "shapes/part1.py", "More on 5", "Less on 5")
         assert len(render(["api/shapes.part1.f5", "_modules/shapes/part1"]).repeated) == 3
+
+
+def test_a_theme_that_notes_the_path_to_its_logo_costs_nothing(tmp_path):
+    conf = "html_theme = 'pydata_sphinx_theme'\nhtml_theme_options = {'logo': {'image_light': 'logo.svg'}}"
+    use = Use("myst_nb", "Text.", conf=conf, files={"docs/logo.svg": "<svg/>"})
+    use = use._replace(conf=conf + "\ndef setup(app): app.connect('html-page-context', lambda *_: None)")
+    repo, venv = site(tmp_path, use), environment(tmp_path.parent, *PACKAGES)
+    with checked(repo, tmp_path / "cache", venv=venv, mode=Mode.INCREMENTAL) as render:
+        render(ALL)
+        edit(repo, "docs/prose2.rst", "Plain", "Other")
+        assert len(render(SOME).rebuilt) <= 2

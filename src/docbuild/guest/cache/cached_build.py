@@ -16,7 +16,7 @@ from ..tracking import chance
 from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
 from . import preload
-from .adapters import autosummary
+from .adapters import autosummary, logos
 from .compiled import Compiled
 from .examples import tools
 from .examples.records import Records
@@ -73,6 +73,7 @@ class _Build(Hooks):
         tools.adapt(self.examples, app)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             speedups.write_stubs_quickly()
+            logos.keep_apart(app)
             borrowed = self.last.stubs if self.last and self.planner.strategy.mode is Mode.SKETCH else {}
             autosummary.keep_stubs(app, self.observer, self.new.stubs, borrowed)
 
