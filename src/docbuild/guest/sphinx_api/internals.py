@@ -294,6 +294,12 @@ GALLERY_RUN, GALLERY_RESET, GALLERY_NAMES, GALLERY_SHORT_NAME = (
         "backreferences:_get_short_module_name",
     )
 )
+IPYTHON_LEFT_OUT = Internal(
+    "IPython.sphinxext.ipython_directive:IPythonDirective._is_inside_excluded_only",
+    "Asked on the page, and answered for the directive's stand-in in a fork.",
+    (0, 0),
+    (0, 0),
+)
 
 # For speed alone
 

@@ -14,7 +14,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any, Callable, Iterator
 
 from ..digests import digest
@@ -284,7 +284,9 @@ class Recorder:
             caller = next(_frames())
             if caller.f_globals.get("__name__") != "functools" and not any(map(_is_import, _frames())):
                 self.observer.calls.in_sight.update(id(frame.f_code) for frame in _frames())
-                self._once("docstring", path, " ".join(str(text or "").split()))
+                is_wrapper = type(inside) is FunctionType and inside.__globals__ is not scope_of(module)
+                is_foreign = is_wrapper and not self.owners.is_projects(inside.__code__.co_filename)
+                self._once("docstring", path, " ".join(str(text or "").split()), is_foreign)
 
     def _is_looked_at(self) -> bool:
         """Whether a function's code is wanted only for its signature or its place."""

@@ -9,6 +9,7 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
+from ...sphinx_api import ipython
 from ...tracking.leaks import SETTINGS
 from .records import Result, Step
 from .runner import Examples
@@ -79,7 +80,7 @@ class Shells:
         if not self.examples.can_fork():
             return self._usual(directive)
         document, content = directive.state.document, list(directive.content)
-        is_left_out = getattr(directive, "_is_inside_excluded_only", bool)()
+        is_left_out = ipython.is_left_out(directive)
         with self.examples.observer.paused():
             given = (
                 type(directive),
@@ -117,9 +118,8 @@ class Shells:
             insert_input=lambda new, _: lines.extend(new), input_lines=SimpleNamespace(source=str)
         )
         vars(directive).update(arguments=arguments, options=options, content=content, state_machine=machine)
-        vars(directive).update(
-            state=SimpleNamespace(document=document), _is_inside_excluded_only=lambda: is_left_out
-        )
+        vars(directive).update(state=SimpleNamespace(document=document))
+        ipython.leave_out(directive, is_left_out)
         before, had_figures = dict(self._variables()), self._has_figures()
         try:
             self._usual(directive)

@@ -97,10 +97,11 @@ class Usage:
         for path in lines.keys() - written:
             name = self.job.portable(path)
             record.modules[name], record.functions[name] = self._source(name), lines[path]
-        for _, path, text in by_kind.get("docstring", ()):
-            known = map(_words, edits.outline(self._text(self.job.portable(path))).docstrings)
-            is_traced = record.docstrings is not None and text in known
-            record.docstrings = {text, *(record.docstrings or ())} if is_traced else None
+        for _, path, text, is_wrappers in by_kind.get("docstring", ()):
+            known = set(map(_words, edits.outline(self._text(self.job.portable(path))).docstrings))
+            # A package's wrapper quotes a function's docstring. Other text may be made from any of them.
+            read = {each for each in known if each in text} if is_wrappers else known & {text}
+            record.docstrings = record.docstrings | read if read and record.docstrings is not None else None
 
     def _questions(self, record: Record, by_kind: dict[str, list[Any]]) -> None:
         job = self.job
