@@ -163,19 +163,23 @@ class Peer:
     docs: Path
     conf: Path
     library: list
+    built: dict  # the files that building the library adds to it, such as its version
 
     @classmethod
     def of(cls, repo):
         project = open_project(repo)
         with workspace(project, source.resolve(project, "HEAD"), BuildOptions()) as ready:
             checkout, made = ready.checkout, ready.environment
+            tops = (top for top in made.modules.values() if top.is_relative_to(checkout.root))
+            files = {path.relative_to(checkout.root): path for top in tops for path in top.rglob("*.py")}
+            built = {name: path.read_bytes() for name, path in files.items() if not (repo / name).exists()}
 
         def inside(path):
             return path.relative_to(checkout.root) if path.is_relative_to(checkout.root) else path
 
         folders = inside(checkout.docs), inside(checkout.conf.parent)
         library = [inside(path) for path in made.modules.values()]
-        return cls(made.python, dict(made.variables), list(map(inside, made.paths)), *folders, library)
+        return cls(made.python, dict(made.variables), list(map(inside, made.paths)), *folders, library, built)
 
     def install(self, folder, *packages):
         run(uv.find_uv_bin(), "pip", "install", "--compile", "-p", self.python, "--target", folder, *packages)
@@ -183,6 +187,8 @@ class Peer:
 
     def env(self, clone):
         """Variables for running in `clone`, whose bytecode is compiled beforehand."""
+        for name, data in self.built.items():
+            (clone / name).write_bytes(data)
         subprocess.run(
             [self.python, "-m", "compileall", "-qq", *self.library], cwd=clone, capture_output=True
         )
@@ -198,18 +204,18 @@ class Peer:
 
 @dataclass
 class Docstring:
-    """The docstring of a documented function, from the middle of the library."""
+    """The docstring of a documented function, or else class, from the middle of the library."""
 
     file: Path
     line: int
     page: str
 
     @classmethod
-    def find(cls, repo, library, site):
+    def find(cls, repo, library, site, kind="function"):
         shown = {}
         for page in sorted(site.rglob("*.html")):
             for name in re.findall(
-                r'<dl class="py function">\s*<dt[^>]* id="[\w.]*\.(\w+)"', page.read_text()
+                rf'<dl class="py {kind}">\s*<dt[^>]* id="[\w.]*\.(\w+)"', page.read_text()
             ):
                 shown.setdefault(name, page.relative_to(site).as_posix())
         found = [
@@ -217,10 +223,12 @@ class Docstring:
             for top in library
             for path in sorted((repo / top).rglob("*.py"))
             for node in ast.parse(path.read_bytes()).body
-            if isinstance(node, ast.FunctionDef) and node.name in shown and ast.get_docstring(node)
+            if isinstance(node, ast.FunctionDef | ast.ClassDef)
+            and node.name in shown
+            and ast.get_docstring(node)
             if node.body[0].value.value.split("\n")[1:2] == [""]  # a summary line, then a gap
         ]
-        return found[len(found) // 2]
+        return found[len(found) // 2] if found or kind == "class" else cls.find(repo, library, site, "class")
 
     def edit(self, word):
         """Follow the summary with a paragraph that holds `word`, in place of the last such paragraph."""

@@ -9,7 +9,7 @@ from harness import DOCBUILD, Docstring, Peer, arguments, commit, make_repositor
 
 def prose_page(repo, docs, site):
     """The middle one of the pages that have no API on them."""
-    sources = sorted((repo / docs).rglob("*.rst"))
+    sources = sorted(path for path in (repo / docs).rglob("*") if path.suffix in (".rst", ".md"))
     pages = {path: site / path.relative_to(repo / docs).with_suffix(".html") for path in sources}
     plain = [
         path for path, page in pages.items() if page.exists() and '<dl class="py' not in page.read_text()

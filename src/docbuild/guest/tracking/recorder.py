@@ -284,8 +284,8 @@ class Recorder:
             caller = next(_frames())
             if caller.f_globals.get("__name__") != "functools" and not any(map(_is_import, _frames())):
                 self.observer.calls.in_sight.update(id(frame.f_code) for frame in _frames())
-                is_wrapper = type(inside) is FunctionType and inside.__globals__ is not scope_of(module)
-                is_foreign = is_wrapper and not self.owners.is_projects(inside.__code__.co_filename)
+                code = inside.__code__ if type(inside) is FunctionType else None
+                is_foreign = bool(code and not self.owners.is_projects(code.co_filename))
                 self._once("docstring", path, " ".join(str(text or "").split()), is_foreign)
 
     def _is_looked_at(self) -> bool:
