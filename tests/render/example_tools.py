@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from docbuild.guest.cache.examples.tools import TESTED
 from render.rendering import environment
 from support import Repo
 
@@ -42,8 +43,14 @@ def load():
 '''
 
 
-def venv(tmp_path):
-    return environment(tmp_path.parent, *PACKAGES)
+def venv(tmp_path, end="last"):
+    """With the first or the last of the versions that docbuild adapts."""
+    if end == "first":
+        pins = (f"{name}=={first}.*" for name, (first, _) in TESTED.items())
+        return environment(tmp_path.parent, *PACKAGES, *pins, "sphinx<8", "numpy<2", "lxml_html_clean")
+    return environment(
+        tmp_path.parent, *PACKAGES, *(f"{name}=={last}.*" for name, (_, last) in TESTED.items())
+    )
 
 
 def ran(rendered):

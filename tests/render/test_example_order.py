@@ -1,5 +1,7 @@
 """Sphinx runs scripts and directives in one process, so one may see what an earlier one has left."""
 
+import subprocess
+
 import pytest
 
 from docbuild.render import Mode
@@ -136,3 +138,14 @@ def test_a_cache_outside_the_checkout_brings_back_no_old_result(project, tmp_pat
         render(SOME)
         edit(repo, "lib/__init__.py", "return 200", "return 201")
         assert b"201000" in files(render(SOME))["a.html"]
+
+
+def test_a_committed_gallery_is_shown(project, tmp_path):
+    repo, renders = project("sphinx-gallery", a="import lib\nprint(lib.second() * 1000)")
+    command = [venv(tmp_path) / "bin/python", "-m", "sphinx", "-q", "docs", tmp_path / "site"]
+    subprocess.run(command, cwd=repo.root, env={"PYTHONPATH": repo.root}, check=True)
+    repo.commit({})
+    edit(repo, "lib/__init__.py", "return 200", "return 201")
+    with renders as render:
+        rendered = render(SOME)
+        assert rendered.examples == {} and b"200000" in files(rendered)["auto/plot_a.html"]

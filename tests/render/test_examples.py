@@ -20,11 +20,12 @@ each_tool = pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
 
 
 @each_tool
-def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path):
+@pytest.mark.parametrize("end", ["first", "last"])
+def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path, end):
     repo = tool.project(
         tmp_path, a="import lib\nprint(lib.first())", b="import lib\nprint((lib.second.__doc__, lib.load()))"
     )
-    with checked(repo, tmp_path / "cache", venv=venv(tmp_path), mode=Mode.INCREMENTAL, jobs=2) as render:
+    with checked(repo, tmp_path / "cache", venv=venv(tmp_path, end), mode=Mode.INCREMENTAL, jobs=2) as render:
         assert ran(render(SOME)) == dict.fromkeys("ab", "it has not run before")
 
         tool.write(repo, "a", "import lib\nprint(lib.first())", prose="Other prose,\nand more of it.")

@@ -1,0 +1,56 @@
+"""Times what watching adds to examples that do little but call the library's functions, on one core."""
+
+import argparse
+import statistics
+
+from harness import DOCBUILD, Peer, commit, run, scratch, timed
+
+LIBRARY = "def add(a, b):\n    return a + b\n\n\ndef count(n):\n    return sum(add(i, 1) for i in range(n))\n"
+CODE = "import made\nprint(made.count(30_000_000))"
+GALLERY = 'sphinx_gallery_conf = {"examples_dirs": "../examples"}'
+TOOLS = {
+    "sphinx-gallery": ("sphinx_gallery.gen_gallery", "examples/plot_{}.py", f'"""\nOne\n===\n"""\n{CODE}\n'),
+    "myst-nb": (
+        "myst_nb",
+        "docs/{}.md",
+        f"---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n# One\n\n```{{code-cell}}\n{CODE}\n```\n",
+    ),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="how often to repeat each measurement")
+    runs = parser.parse_args().runs
+    for tool, (extension, name, text) in TOOLS.items():
+        files = {
+            "pyproject.toml": '[project]\nname = "made"\nversion = "1"\n',
+            "docbuild.toml": 'install = [".", "matplotlib"]\n',
+            "made/__init__.py": LIBRARY,
+            "docs/conf.py": f"extensions = [{extension!r}]\n{GALLERY}\n",
+            "docs/index.rst": "Made\n====\n",
+            "examples/GALLERY_HEADER.rst": "Gallery\n=======\n",
+            **{name.format(number): text for number in range(6)},
+        }
+        with scratch() as folder:
+            repo, ours, theirs = folder / "repo", [], []
+            for path, content in files.items():
+                (repo / path).parent.mkdir(parents=True, exist_ok=True)
+                (repo / path).write_text(content)
+            run("git", "init", "-b", "main", repo)
+            commit(repo)
+            peer = Peer.of(repo)
+            for number in range(runs):
+                clone = folder / f"clone{number}"
+                run("git", "clone", repo, clone)
+                build = [*peer.build(clone / "site"), "-j", "1"]
+                theirs.append(timed(build, cwd=clone, env=peer.env(clone))[0])
+                ours.append(timed([*DOCBUILD, "html", "--clean", "--jobs", "1"], cwd=repo)[0])
+        plain, watched = statistics.median(theirs), statistics.median(ours)
+        print(
+            f"{tool:16}sphinx-build {plain:5.1f} s   docbuild {watched:5.1f} s   {watched / plain - 1:+.0%}"
+        )
+
+
+if __name__ == "__main__":
+    main()
