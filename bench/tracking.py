@@ -8,13 +8,10 @@ from harness import DOCBUILD, Peer, commit, run, scratch, timed
 LIBRARY = "def add(a, b):\n    return a + b\n\n\ndef count(n):\n    return sum(add(i, 1) for i in range(n))\n"
 CODE = "import made\nprint(made.count(30_000_000))"
 GALLERY = 'sphinx_gallery_conf = {"examples_dirs": "../examples"}'
+HEAD = "---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n"
 TOOLS = {
     "sphinx-gallery": ("sphinx_gallery.gen_gallery", "examples/plot_{}.py", f'"""\nOne\n===\n"""\n{CODE}\n'),
-    "myst-nb": (
-        "myst_nb",
-        "docs/{}.md",
-        f"---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n# One\n\n```{{code-cell}}\n{CODE}\n```\n",
-    ),
+    "myst-nb": ("myst_nb", "docs/{}.md", f"{HEAD}# One\n\n```{{code-cell}}\n{CODE}\n```\n"),
 }
 
 
