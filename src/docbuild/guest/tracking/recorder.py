@@ -265,6 +265,8 @@ class Recorder:
         name = os.path.basename(program)
         if event == "os.fork" or (event == "os.posix_spawn" and "_execute_child" in self.owners.caller()[1]):
             return
+        if self.owners.caller()[0].startswith(("jupyter_", "ipykernel")) and not _is_example_running():
+            return  # A kernel looks for the machine's addresses as it starts.
         if _PYTHON.match(name):
             self.log("expected")
         elif _FILTERS.match(name):

@@ -19,7 +19,7 @@ from .notebooks import Notebooks
 from .runner import Examples
 
 TESTED = {
-    "sphinx-gallery": ("0.17", "0.22"),
+    "sphinx-gallery": ("0.18", "0.22"),
     "nbclient": ("0.7", "0.11"),
     "nbconvert": ("7.0", "7"),
     "nbsphinx": ("0.9", "0.9"),
