@@ -111,9 +111,10 @@ def scrub_file(job: Job, path: str) -> bytes:
         data = file.read()
     scrubbed = data
     if path.endswith(_TEXT_FILES):
-        scrubbed = without_folders(job, data.decode("utf-8", "surrogateescape")).encode(
-            "utf-8", "surrogateescape"
-        )
+        text = data.decode("utf-8", "surrogateescape")
+        relative = without_folders(job, text)
+        if relative is not text:
+            scrubbed = relative.encode("utf-8", "surrogateescape")
     elif path.endswith(".pdf"):  # matplotlib puts the commit's time there.
         made = time.strftime("/CreationDate (D:%Y%m%d%H%M%S", time.gmtime(job.epoch))
         scrubbed = data.replace(made.encode(), b"/CreationDate (D:19800101000000")

@@ -18,10 +18,13 @@ Result = TypeVar("Result")
 _PER_PROCESS = 6  # with fewer items than this, a fork costs more than it saves
 
 
+def can_fork() -> bool:
+    """A fork lacks the project's other threads, so code that hands work to one would wait for ever."""
+    return hasattr(os, "fork") and threading.active_count() == 1
+
+
 def processes(job: Job, items: int, each: int = _PER_PROCESS) -> int:
-    # A fork lacks the project's other threads, so code that hands work to one would wait for ever.
-    can_fork = hasattr(os, "fork") and threading.active_count() == 1
-    return max(1, min(job.jobs, items // each)) if can_fork else 1
+    return max(1, min(job.jobs, items // each)) if can_fork() else 1
 
 
 def spread(

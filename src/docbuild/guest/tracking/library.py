@@ -44,8 +44,7 @@ class Library:
             return
         if observer.seen.documents and observer.owners.caller()[0] == TRUSTED:
             return
-        self._watching = False
-        self._watch.stop(self._modules)
+        self.stop_watching()
         observer.ask(*USE)
         if not observer.seen.documents:
             observer.needs_turn()
@@ -72,8 +71,8 @@ class Library:
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
-        watching, self._watching = self._watching, False
-        self._watch.stop(self._modules)
+        watching = self._watching
+        self.stop_watching()
         try:
             yield
         finally:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
-import threading
 from typing import Callable
 
 from ...protocol import Progress
 from ...tracking import answers
 from ...tracking.observer import Observer
+from .. import forks
 from . import watching
 from .in_process import InProcess
 from .order import Order
@@ -31,9 +31,9 @@ class Examples:
         observer.answers.kinds[answers.EXAMPLE] = self._answer
 
     def can_fork(self) -> bool:
-        """A fork lacks the project's other threads, so code that hands work to one would wait for ever."""
+        """The first answer stands, since steps that share names must all run in the same way."""
         if self._can_fork is None:
-            self._can_fork = hasattr(os, "fork") and threading.active_count() == 1
+            self._can_fork = forks.can_fork()
         return self._can_fork
 
     def run(self, step: Step, in_kernel: Callable[[], Result] | None = None) -> Result:
