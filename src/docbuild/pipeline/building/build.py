@@ -57,17 +57,7 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
     examples, ours = built.rendered.with_examples, verify.Site.of(built.rendered)
     plain, theirs = plainly("plain")
     found = ours.differences(theirs)
-    varying = (
-        verify.owed_to([page for page in examples if examples[page]], found, ours, theirs)
-        if examples
-        else set()
-    )
-    if verify.owed_to(examples, found, ours, theirs) - varying and examples:
-        # Chance may hide inside the library. It shows if Sphinx differs from itself.
-        again = plainly("again")[1]
-        unsteady = theirs.differences(again)
-        pages = [page for page in examples if verify.owed_to([page], unsteady, theirs, again) - varying]
-        varying |= verify.owed_to(pages, found, ours, theirs)
+    varying = verify.varying(examples, ours, theirs, lambda: plainly("again")[1])
     if varying:
         log.warning(
             "These show times or random numbers, and were not compared: %s", ", ".join(sorted(varying))

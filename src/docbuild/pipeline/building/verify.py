@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from docbuild import stamp
@@ -36,7 +36,21 @@ class Site(NamedTuple):
         return [name for name in names if self.contents.get(name) != other.contents.get(name)]
 
 
-def owed_to(pages: Collection[str], found: Sequence[str], *sites: Site) -> set[str]:
+def varying(examples: Mapping[str, bool], ours: Site, theirs: Site, again: Callable[[], Site]) -> set[str]:
+    """The differences that come from the clock or chance. `examples` says which pages are known for that."""
+    found = ours.differences(theirs)
+    times = {name for name in found if examples and "sg_execution_times" in name}
+    owed = _owed_to([page for page in examples if examples[page]], found, ours, theirs)
+    if _owed_to(examples, found, ours, theirs) - owed:
+        # Chance may hide inside the library. It shows if Sphinx differs from itself.
+        third = again()
+        unsteady = theirs.differences(third)
+        pages = [page for page in examples if _owed_to([page], unsteady, theirs, third)]
+        owed |= _owed_to(pages, found, ours, theirs)
+    return owed | times | {"searchindex.js"}.intersection(found if owed or times else ())
+
+
+def _owed_to(pages: Collection[str], found: Sequence[str], *sites: Site) -> set[str]:
     """Those of `found` that differ if the examples on `pages` give other results."""
     stems = {page.removesuffix(".html").removesuffix("/index") for page in pages}
     assets = {name for site in sites for page in pages for name in site.assets.get(page, ())}
@@ -45,17 +59,9 @@ def owed_to(pages: Collection[str], found: Sequence[str], *sites: Site) -> set[s
     def is_owed(name: str) -> bool:
         stem = re.sub(r"^_sources/|(\.\w+)+$", "", name)
         picture = re.fullmatch(r"(?:.*/)?(?:sphx_glr_)?(.+)(?:_thumb|_\d+_\d+|-\d+(?:_\d+)*)", stem)
-        is_times = "sg_execution_times" in name
-        return (
-            is_times
-            or name in pages
-            or name in assets
-            or stem in stems
-            or bool(picture and picture[1] in names)
-        )
+        return name in pages or name in assets or stem in stems or bool(picture and picture[1] in names)
 
-    owed = set(filter(is_owed, found))
-    return owed | {"searchindex.js"}.intersection(found if owed else ())
+    return set(filter(is_owed, found))
 
 
 def failure(found: Sequence[str], consequence: str = "") -> DocbuildError:
