@@ -78,6 +78,26 @@ def test_seeds_counters_variables_and_files_pass_from_script_to_script(project):
         assert ran(render(SOME)).keys() == set("abcdefhi")
 
 
+def test_a_seed_frees_a_script_from_earlier_ones_only_if_it_comes_before_any_draw(project):
+    start = "import numpy\nfrom numpy import random\n"
+    draw = "print(random.rand())\n"
+    repo, renders = project(
+        "sphinx-gallery",
+        a=start + "random.seed(1)",
+        b=start + "# numpy.random.seed(5)\n" + draw,
+        c=start + "kept = random.get_state()\nnumpy.random.seed(5)\nrandom.set_state(kept)\n" + draw,
+        d=start + draw + "numpy.random.seed(5)",
+        e=start + "random.seed(seed=6)\n" + draw,
+        f=start + draw,
+        g=start + "numpy.random.seed(None)\nx = random.rand()",
+    )
+    with renders as render:
+        unsteady = [page for page, varies in render(SOME).with_examples.items() if varies]
+        assert unsteady == ["auto/plot_g.html"]
+        edit(repo, "examples/plot_a.py", "(1)", "(2)")
+        assert ran(render(SOME)).keys() == set("abcd")
+
+
 @pytest.mark.parametrize(
     ("tool", "head"), [("ipython", "ipython:: python"), ("plot", "plot::\n   :context:")]
 )

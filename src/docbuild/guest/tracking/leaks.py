@@ -16,7 +16,6 @@ from typing import Any, Iterator
 
 from ..digests import digest
 from ..sphinx_api import executed
-from . import streams
 from .calls import all_code
 from .observer import Observer
 from .owners import scope_of
@@ -35,14 +34,13 @@ class Leaks:
         self._observer = observer
         self._before: dict[str, dict[tuple[str, str], Any]] = {}  # by module
         self._settings: dict[str, Any] = {}
-        self._streams: dict[str, bytes] = {}
         self._variables: dict[bytes, bytes] = {}
         self._noted: set[str] = set()
         self._early: set[int] = set()
         executed.after_imports(self._note_new)
 
     def begin(self) -> None:
-        self._before, self._settings, self._streams = {}, {}, {}
+        self._before, self._settings = {}, {}
         self._variables = _variables()
         self._note_new()
 
@@ -76,9 +74,6 @@ class Leaks:
         changes.update((f"${os.fsdecode(name)}", ALTERED) for name, _ in variables)
         return needs, changes
 
-    def moved_streams(self) -> streams.States:
-        return {name: now for name, now in streams.states().items() if self._streams.get(name, now) != now}
-
     def _note_new(self) -> None:
         if len(self._before) < len(self._observer.imported):
             for name, module in self._modules():
@@ -86,7 +81,6 @@ class Leaks:
                     self._before[name] = dict(self._places(module))
                     self._note_early(scope_of(module)["__file__"])
         self._settings = {**dict(_settings()), **self._settings}
-        self._streams = {**streams.states(), **self._streams}
 
     def _note_early(self, path: str) -> None:
         """That a function has run cannot be undone, so these count as run by every example."""

@@ -98,15 +98,15 @@ class InProcess:
         self._packages += outcome.packages
         return record
 
-    def _note_streams(self, record: Record, moved: streams.States) -> None:
+    def _note_streams(self, record: Record, moved: dict[str, streams.Moved]) -> None:
         step, seeded = record.step, self.order.seeded_streams()
-        for name, state in moved.items():
-            if not streams.is_seeded_by(step.code, name):
+        for name, (state, is_own, is_seeded) in moved.items():
+            if not is_own:
                 record.drew_from[name] = seeded.get(name)
-            if name in seeded or streams.may_be_seeded_by(step.code):
-                record.streams[name] = state
-            else:
-                record.unsteady = True
+            if is_seeded is None:
+                is_seeded = name in seeded or streams.may_be_seeded_by(step.code)
+            record.streams[name] = state if is_seeded else b""
+            record.unsteady |= not is_seeded
         on_page = (each.streams for each in self.order.history.values() if each.step.page == step.page)
         record.follows_on_page = record.drew_from.keys() <= {name for each in on_page for name in each}
 

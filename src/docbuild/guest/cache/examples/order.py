@@ -60,7 +60,8 @@ class Order:
         return found
 
     def seeded_streams(self) -> States:
-        return {name: state for record in self.history.values() for name, state in record.streams.items()}
+        last = {name: state for record in self.history.values() for name, state in record.streams.items()}
+        return {name: state for name, state in last.items() if state}
 
     def has_other_streams(self, record: Record) -> bool:
         seeded = self.seeded_streams() if record.drew_from else {}

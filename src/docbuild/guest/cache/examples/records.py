@@ -73,7 +73,7 @@ class Record:
     needs: dict[str, str] = field(default_factory=dict)
     changes: dict[str, str] = field(default_factory=dict)
     drew_from: dict[str, bytes | None] = field(default_factory=dict)  # each stream's state, if it was seeded
-    streams: dict[str, bytes] = field(default_factory=dict)  # the seeded ones that it moved, as it left them
+    streams: dict[str, bytes] = field(default_factory=dict)  # as it left those it moved; empty if unseeded
     follows_on_page: bool = False  # It got those states from earlier steps of its own page.
     after: dict[str, str] = field(default_factory=dict)  # the run of each step that its process ran before
     harmless: set[tuple[str, str]] = field(default_factory=set)  # needs that made no difference when tried

@@ -16,10 +16,10 @@ from contextlib import suppress
 from typing import IO, Any, Callable, Mapping, NamedTuple
 
 from ...sphinx_api import executed
-from ...tracking import streams
 from ...tracking.leaks import Leaks
 from ...tracking.observer import Observer
 from ...tracking.recorder import Recorder
+from ...tracking.streams import Moved, States, Streams
 from .records import Result, Step
 
 Tools = Mapping[str, Callable[..., Result]]
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     needs: dict[str, str]
     changes: dict[str, str]
     packages: list[str]
-    streams: streams.States
+    streams: dict[str, Moved]
 
 
 class Session:
@@ -64,7 +64,7 @@ class Session:
         """It is not, in a fork of the process that started it."""
         return self._owner == os.getpid()
 
-    def run(self, step: Step, states: streams.States, log: str) -> Outcome | None:
+    def run(self, step: Step, states: States, log: str) -> Outcome | None:
         """None if the process has died, or the result cannot be handed over."""
         with suppress(Exception):
             self._out.write(pickle.dumps((step, states, log)))
@@ -91,12 +91,13 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
     warnings = _Collector()
     logging.getLogger("sphinx").handlers[:] = [warnings]
     recorder, leaks, had = Recorder(observer, os.devnull), Leaks(observer), set(sys.modules)
+    streams = Streams()
     recorder.start()
     with suppress(EOFError):
         for step, states, log in iter(lambda: pickle.load(requests), None):
             with recorder.unheard():
                 recorder.turn_to(log)
-                streams.restore(states)
+                streams.begin(states)
                 leaks.begin()
             try:
                 result = tools[step.tool](*step.arguments)
@@ -109,9 +110,7 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
                     name for name in list(sys.modules) if name not in had and _is_installed(observer, name)
                 ]
                 result = result._replace(logged=tuple(warnings.take()))
-                answers.write(
-                    pickle.dumps(Outcome(result, *leaks.end(step.code), packages, leaks.moved_streams()))
-                )
+                answers.write(pickle.dumps(Outcome(result, *leaks.end(step.code), packages, streams.end())))
                 answers.flush()
     executed.run_exit_handlers()  # They end the pools that an example has left.
 
