@@ -210,14 +210,17 @@ def test_a_live_preview_gets_the_same_saving(tool, tmp_path):
 
 
 @each_tool
-def test_a_new_commit_runs_nothing_and_equals_a_plain_build(tool, tmp_path):
+def test_a_new_commit_runs_nothing_and_equals_a_plain_build_from_a_moved_cache(tool, tmp_path, monkeypatch):
     """NumPy's `f2py` reads the commit's time at import, and matplotlib writes it into a PDF."""
     examples = {name: f"import lib\nprint({name!r})" for name in "abc"}
     repo = tool.project(tmp_path, "import numpy.f2py", **examples)
     repo.commit({}, date="2020-01-01T00:00:00Z")
+    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
     repo.docbuild("html", "--venv", venv(tmp_path))
+    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str((tmp_path / "cache").rename(tmp_path / "restored")))
     edit(repo, "docs/api.rst", "===\n", "===\n\nWords.\n")
     repo.commit({}, date="2021-01-01T00:00:00Z")
     errors = repo.docbuild("html", "--verify", "--verbose", "--venv", venv(tmp_path)).stderr
     assert " ran: " not in errors and "random numbers" not in errors and "SOURCE_DATE_EPOCH" not in errors
+    assert "cache failed" not in errors
     assert not re.search(r"c\.html: (?!Sphinx builds it too)", errors), errors

@@ -130,7 +130,8 @@ def pickled(value: object, kind: type[pickle.Pickler] = pickle.Pickler) -> bytes
     """With a reference in place of the environment, which loading gives back as the current one."""
     data = io.BytesIO()
     pickler = kind(data, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = {**copyreg.dispatch_table, type(_environment()): lambda _: (_environment, ())}
+    references = {type(each): lambda _: (_environment, ()) for each in _environments}  # none at the start
+    pickler.dispatch_table = {**copyreg.dispatch_table, **references}
     pickler.dump(value)
     return data.getvalue()
 
