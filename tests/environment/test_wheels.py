@@ -38,6 +38,35 @@ def test_a_version_from_tags_and_its_generated_file(repo, provided):
         assert env.version == "2.5"
 
 
+def test_build_tools_are_kept_and_a_build_that_wants_more_gets_them(repo, provided, tmp_path, monkeypatch):
+    pyproject = """
+        project = { name = "shapes", dynamic = ["version"] }
+        build-system = { requires = ["hatchling", "hatch-vcs"], build-backend = "hatchling.build" }
+        [tool.hatch]
+        version.source = "vcs"
+        """
+    repo.commit({"pyproject.toml": pyproject}, tag="v1.0")
+    with provided(repo, venv=USER_VENV) as (_, env):
+        assert env.version == "1.0"
+    repo.commit()
+    with monkeypatch.context() as patch:
+        patch.setenv("UV_CACHE_DIR", str(tmp_path / "empty"))
+        patch.setenv("UV_OFFLINE", "1")
+        with provided(repo, venv=USER_VENV) as (_, env):
+            assert env.version.startswith("1.1.dev1")
+    hook = """
+        import six
+        from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+        class Hook(BuildHookInterface):
+            def initialize(self, *_):
+                open("src/shapes/made.py", "w").write(six.__name__)
+        """
+    wants = pyproject + 'build.hooks.custom.dependencies = ["six"]\n'
+    repo.commit({"pyproject.toml": wants, "hatch_build.py": hook})
+    with provided(repo, venv=USER_VENV) as (checkout, _):
+        assert (checkout.root / "src/shapes/made.py").read_text() == "six"
+
+
 def test_setup_py_is_built_once_for_changes_to_pages_and_sees_no_secret(tmp_path, provided, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "hidden")
     monkeypatch.setenv("UV_INDEX_PRIVATE_PASSWORD", "hidden")

@@ -7,9 +7,9 @@ import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
-from docbuild import cache
+from docbuild import cache, process
 from docbuild.environment.install import dates, integrity, pythons, uv
-from docbuild.environment.library import unpacking
+from docbuild.environment.library import build_tools, unpacking
 from docbuild.environment.recipe import files
 from docbuild.environment.recipe.metadata import Library
 from docbuild.errors import DocbuildError
@@ -44,11 +44,10 @@ def build(
     def make(entry: Path, _damaged: bool) -> None:
         stage(f"Building {'the library' if folder == checkout.project else place.as_posix()}")
         work = entry / "work"
-        wheel = (
-            folder
-            if folder.suffix == ".whl"
-            else _run_backend(place, checkout, work, python, cutoffs, settings)
-        )
+        wheel = folder
+        if folder.suffix != ".whl":
+            tools = build_tools.kept(folder, _build_text(folder), python, cutoffs[0], settings, held)
+            wheel = _run_backend(place, checkout, work, python, tools, cutoffs, settings)
         fields = unpacking.unpack(wheel, folder, entry)
         cache.remove(work)
         (entry / "library.json").write_text(json.dumps(fields))
@@ -68,8 +67,7 @@ def _inputs(folder: Path, checkout: Checkout) -> list[object]:
         listed[path] = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
         if file.is_dir():  # This is a submodule with changes.
             listed[path] = Git(file)("diff", "HEAD")
-    # Addresses are dropped, since a link to the repository would look like a use of git.
-    build_text = re.sub(r"\w+://\S+", "", "".join(files.text(folder / name) for name in _BUILD_FILES))
+    build_text = _build_text(folder)
 
     def is_page(path: str) -> bool:
         return path.startswith(docs) and path.endswith(_PAGES) and path.rpartition("/")[2] not in build_text
@@ -78,6 +76,11 @@ def _inputs(folder: Path, checkout: Checkout) -> list[object]:
     if _ASKS_GIT.search(build_text) or _imports_local_code(folder):
         inputs += [checkout.revision.commit, checkout.revision.dirty, git.attempt("describe", "--tags").text]
     return inputs
+
+
+def _build_text(folder: Path) -> str:
+    """Addresses are dropped, since a link to the repository would look like a use of git."""
+    return re.sub(r"\w+://\S+", "", "".join(files.text(folder / name) for name in _BUILD_FILES))
 
 
 def _imports_local_code(folder: Path) -> bool:
@@ -91,19 +94,26 @@ def _run_backend(
     checkout: Checkout,
     work: Path,
     python: pythons.Python,
+    tools: Path | None,
     cutoffs: list[dates.Cutoff],
     settings: Settings,
 ) -> Path:
     # Backends leave files among the sources. They get a copy, so that the pages are the same whether or not
     # the wheel came from the cache.
     shutil.copytree(checkout.root, work / "tree", symlinks=True)
-    flags = ["--wheel", "--no-sources", "--python", str(python.path), "--out-dir", str(work / "out")]
+    flags = ["--wheel", "--no-sources", "--out-dir", str(work / "out")]
     # A zip file cannot hold a date before 1980.
     epoch = {"SOURCE_DATE_EPOCH": str(max(int(checkout.revision.date.timestamp()), 315619200))}
+
+    def attempt(*more: str | Path) -> process.Done:
+        arguments = ("build", *flags, *more, work / "tree" / place)
+        return uv.run(*arguments, settings=settings, cwd=work, index_secrets=False, env=epoch)
+
+    if tools and not attempt("--no-build-isolation", "--python", tools).status:
+        return next((work / "out").glob("*.whl"))
     remaining, failures = list(cutoffs), []
     while remaining:
-        arguments = ("build", *flags, *remaining.pop(0).flags(), str(work / "tree" / place))
-        done = uv.run(*arguments, settings=settings, cwd=work, index_secrets=False, env=epoch)
+        done = attempt("--python", python.path, *remaining.pop(0).flags())
         if not done.status:
             return next((work / "out").glob("*.whl"))
         failures.append(done.output.replace(str(work / "tree"), "."))
