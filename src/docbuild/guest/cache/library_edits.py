@@ -51,6 +51,9 @@ class LibraryEdits:
         for path in self.observer.imported:
             if self.job.portable(path) not in new.sources:
                 new.sources[self.job.portable(path)] = self.store.put(self._source(path))
+        for kind, path in self.observer.library:  # Its version changes with each commit, as a module's may.
+            if kind == CONTENT and path.startswith("<metadata") and path not in new.sources:
+                new.sources[path] = self.store.put(self._source(self.job.local(path)))
         new.library = self.observer.library
         for path in self.observer.compiled_modules():
             new.library[CONTENT, path] = self.observer.answer(CONTENT, path)
