@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
+import functools
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from types import SimpleNamespace
+from typing import Any, Callable, ContextManager, Iterator
 
 from . import internals
 
@@ -61,6 +64,14 @@ def code_of(path: str, conf: dict[str, Any]) -> tuple[dict[str, Any], list[tuple
     parser = internals.GALLERY_PARSER.get()(path, conf)[0]
     options, blocks = parser.split_code_and_text_blocks(path)
     return options, [(text, line) for kind, text, line in blocks if kind == "code"]
+
+
+def parsing_once() -> ContextManager[None]:
+    """The extension parses a script for its title, for its options and for its code."""
+    return _instead(internals.GALLERY_AST, SimpleNamespace(**{**vars(ast), "parse": _parse}))
+
+
+_parse = functools.lru_cache(None)(ast.parse)
 
 
 def is_expected_to_fail(path: str, conf: dict[str, Any]) -> bool:
@@ -122,9 +133,9 @@ def _learning(*functions: Callable[..., Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _instead(internal: internals.Internal, function: Callable[..., Any]) -> Iterator[None]:
+def _instead(internal: internals.Internal, value: object) -> Iterator[None]:
     usual = internal.get()
-    internal.set(function)
+    internal.set(value)
     try:
         yield
     finally:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 from typing import Any, NamedTuple
 
 _REQUIRED: Any = object()
@@ -282,6 +283,7 @@ GALLERY_FILE = _of_gallery("gen_rst:generate_file_rst", "Patched to replay what 
 GALLERY_SCRIPTS = _of_gallery("gen_rst:_collect_gallery_files", "Called to list a folder's scripts.")
 GALLERY_SECTIONS = _of_gallery("gen_gallery:get_subsections", "Called to list the folders in a gallery.")
 GALLERY_PARSER = _of_gallery("gen_rst:_get_parser", "Called to tell a script's code from its prose.")
+GALLERY_AST = _of_gallery("py_source_parser:ast", "Replaced to parse each script once.")
 GALLERY_EXPECTED_FAILURES = _of_gallery(
     "gen_gallery:_expected_failing_examples", "Called, as those are kept."
 )
@@ -343,6 +345,11 @@ PRINT_SIDEBAR = Internal(
     "bs4:BeautifulSoup.decode", "Memoised on a sidebar of pydata-sphinx-theme's that several pages share."
 )
 PATTERN_CACHE = Internal("re:_cache", "Read to compile the same patterns ahead for `serve`.", _ALWAYS)
+ASSEMBLE_PATTERN = Internal(
+    "re._compiler:_code" if sys.version_info >= (3, 11) else "sre_compile:_code",
+    "Patched to keep the programs of slow patterns between builds.",
+    _ALWAYS,
+)
 PATTERN_CACHE_SIZE = Internal(
     "re:_MAXCACHE", "Raised, to hold the patterns of docutils and of Pygments' lexers.", _ALWAYS
 )

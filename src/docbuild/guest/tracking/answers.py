@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import shutil
@@ -76,6 +77,12 @@ class Answers:
             ],
         }
         self.kinds = {kind: self._of_path(answer) for kind, answer in of_paths.items()}
+        # Every example asks this of the same folders, and what a build adds to the checkout does not count.
+        modules = self.kinds[MODULES]
+        kept = functools.lru_cache(None)(modules)
+        self.kinds[MODULES] = lambda path: (kept if path.replace("<root>/", "") in job.folders else modules)(
+            path
+        )
         self.kinds.update({CONTENT: self._content, VARIABLE: self._variable})
         self.kinds[TOOL] = lambda name: self._content(shutil.which(name) or os.devnull)
         self.kinds[PROGRAM] = self.kinds[ONE_BUILD] = lambda _: os.urandom(8).hex()

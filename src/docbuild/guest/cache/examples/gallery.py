@@ -42,11 +42,12 @@ class Gallery:
         if not self.examples.can_fork():
             return self._usual_folder(source, target, conf, *more, **options)
         self._conf = conf
-        if options.get("is_subsection") is False:
-            with self.observer.paused():
-                self._run_ahead(str(source), str(target))
-        with _set(conf, "parallel", False):  # Its own workers could not be watched one example at a time.
-            return self._usual_folder(source, target, conf, *more, **options)
+        with galleries.parsing_once():
+            if options.get("is_subsection") is False:
+                with self.observer.paused():
+                    self._run_ahead(str(source), str(target))
+            with _set(conf, "parallel", False):  # Its own workers could not be watched one at a time.
+                return self._usual_folder(source, target, conf, *more, **options)
 
     def _run_ahead(self, source: str, target: str) -> None:
         examples = self.examples
