@@ -31,6 +31,7 @@ from .strategy import end_sketch
 _INDEX = "./genindex"  # A project may have a page of that name too, to list it in a toctree.
 _EDITED = "its source changed"
 _FEW = 3
+_LONG = 50_000  # characters of a page's body
 
 
 class _SameTemplate(BaseException):
@@ -47,6 +48,7 @@ class Writer(Phase[Writing]):
         self._old, self._why_none = state.old.writings, state.planner.why_none
         self._page, self._earlier, self._name = Writing(), Writing(), ""
         self._step = ExitStack()
+        self._tree: Any = None  # of the current page, as its hooks get it
         self._usual = write_phase.Loop(self.builder, self._write_all, self._write_index)
         startup.wrap_handlers(self.app, "html-collect-pages", "sphinx.ext.viewcode", self._write_sources)
         drawings.watch(state.observer, self.app.config)
@@ -266,6 +268,7 @@ class Writer(Phase[Writing]):
         )
 
     def _before_hooks(self, *args: Any, **kwargs: Any) -> None:
+        self._tree = kwargs.get("event_arg")
         if self._can_divide(1):
             self._next_step("")
             with self.state.observer.paused(), suppress(Exception):  # Not every node can be stored.
@@ -280,13 +283,16 @@ class Writer(Phase[Writing]):
         divides = self._can_divide(2)
         if divides:
             self._step.close()
+        # Describing a long page's tree takes far longer than the template that it might spare.
+        left_out = [self._tree] * (page.rendered and len(str(context.get("body"))) > _LONG)
         with state.observer.paused():
-            picture = Picture(state.values, [template, context], state.foreign.roots)
-        if divides and earlier and earlier[0].key == picture.digest and not self._outdated_step(earlier[0]):
+            picture = Picture(state.values, [template, context], state.foreign.roots, without=left_out)
+        key = os.urandom(8).hex() if left_out else picture.digest
+        if divides and earlier and earlier[0].key == key and not self._outdated_step(earlier[0]):
             page.parts += earlier
             state.restore(earlier[0])
             raise _SameTemplate
         if divides:
-            self._next_step(picture.digest)
+            self._next_step(key)
         page.rendered = True
         state.foreign.may_run(picture)  # A hook may have made a function just for the template.

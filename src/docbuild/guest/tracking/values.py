@@ -15,7 +15,7 @@ import warnings
 import weakref
 from collections import deque
 from itertools import chain
-from typing import Any, Container, Iterator
+from typing import Any, Container, Iterable, Iterator
 
 from docutils import nodes
 from sphinx.util.docutils import SphinxRole
@@ -93,7 +93,14 @@ class Picture:
     Others go by name. Without `places`, nodes do not show their file and line.
     """
 
-    def __init__(self, values: Values, root: Any, opened: Container[str] = (), places: bool = True) -> None:
+    def __init__(
+        self,
+        values: Values,
+        root: Any,
+        opened: Container[str] = (),
+        places: bool = True,
+        without: Iterable[object] = (),
+    ) -> None:
         self.values, self._opened, self._places = values, opened, places
         self.met: list[tuple[str, Any]] = []  # foreign functions, classes and instances, with their owners
         self.opaque = ""  # a kind of object in it that cannot be compared
@@ -104,7 +111,7 @@ class Picture:
         self._others: list[Any] = []
         self._native: list[tuple[Any, Any, list[Any]]] = []  # compiled objects, their bases and their states
         self._before: tuple[list[int], list[Any]] = ([], [])
-        self.text = values.owners.job.portable(self._walk(root))
+        self.text = values.owners.job.portable(self._walk(root, without))
         if self.opaque:
             self.text += os.urandom(8).hex()
         self.digest = digest(self.text)
@@ -132,8 +139,9 @@ class Picture:
         sizes = [len(found), *map(dict.__len__, dicts), *map(len, self._lists)]
         return sizes, [*chain(*map(dict.keys, dicts), *map(dict.values, dicts)), *found]
 
-    def _walk(self, root: Any) -> str:
+    def _walk(self, root: Any, without: Iterable[object]) -> str:
         text, todo, seen = [], [root], dict(self.values.named)
+        seen.update({id(each): ("", each) for each in without})
         while todo:
             value = todo.pop()
             value = value.__docbuild_table__ if type(value) is Watched else value
