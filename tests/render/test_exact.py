@@ -114,6 +114,58 @@ def test_a_version_from_setuptools_scm_costs_no_page(tmp_path):
     assert re.search(rf"In 1\.1\.dev2\+g{commit[:7]}\w*\.d\d{{8}}\.", repo.page("api.html"))
 
 
+def test_a_version_that_the_library_reads_from_its_metadata_costs_only_pages_that_show_it(tmp_path):
+    repo = Repo.create(tmp_path / "shapes", LIBRARY)
+    project = """
+        project = { name = "shapes", dynamic = ["version"] }
+        build-system.requires = ["setuptools", "setuptools-scm"]
+        tool.setuptools_scm = {}
+        """
+    code = "\nimport importlib.metadata\nVERSION = importlib.metadata.version('shapes')  #: Shown.\n"
+    repo.commit(
+        {
+            "pyproject.toml": project,
+            "src/shapes/about.py": code + "def about():\n    'Nothing.'\n",
+            "docs/about.rst": ":orphan:\n\n.. autofunction:: shapes.about.about\n",
+            "docs/shown.rst": ":orphan:\n\n.. autodata:: shapes.about.VERSION\n",
+        },
+        tag="v1.0",
+    )
+    repo.commit()
+    repo.docbuild("html", *VENV)
+    commit = repo.commit()
+    errors = repo.docbuild("html", "--verbose", *VENV).stderr
+    assert "about.html:" not in errors and "api.html:" not in errors
+    assert f"1.1.dev2+g{commit[:7]}" in repo.page("shown.html").partition("VERSION</span>")[2][:600]
+
+
+@pytest.mark.parametrize(
+    ("append", "is_seen"),
+    [
+        ("subprocess.run(['sh', '-c', 'printf mark >> \"$0\"', path])", True),
+        ("c = ctypes.CDLL(None); f = c.open(path.encode(), 1025); c.write(f, b'mark', 4); c.close(f)", False),
+    ],
+    ids=["program", "compiled code"],
+)
+def test_a_hook_may_edit_the_finished_site_in_place(repo, tmp_path, append, is_seen):
+    hook = f"""
+        import ctypes, subprocess
+        def finish(app, error):
+            path = f"{{app.outdir}}/api.html"
+            {append}
+        def setup(app):
+            app.connect("build-finished", finish)
+        """
+    repo.write({"docs/conf.py": FILES["docs/conf.py"] + hook})
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL) as render:
+        assert files(render(ALL))["api.html"].endswith(b"mark")
+        toggle(repo, "prose")
+        render(["guide"] if is_seen else ALL)
+        for _ in range(2):
+            toggle(repo, "prose")
+            render(["guide"])
+
+
 def test_the_cache_works_from_another_folder_and_damage_is_noticed(repo, tmp_path, monkeypatch):
     first, second = tmp_path / "cache", tmp_path / "elsewhere" / "restored cache"
     repo.write({"NOTES.txt": "Dirty.\n"})

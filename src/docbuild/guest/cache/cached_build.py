@@ -11,7 +11,7 @@ from ..application.placeholders import Placeholders
 from ..application.start import Application, Hooks, start
 from ..job import Job
 from ..protocol import Mode, Pages, Render, Restart
-from ..sphinx_api import speedups, startup
+from ..sphinx_api import interpreter, speedups, startup
 from ..tracking import chance
 from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
@@ -82,6 +82,7 @@ class _Build(Hooks):
         if last and self.site.is_unchanged(last):
             return self._with_preload(self.site.restore(last), last)
         chance.begin()
+        interpreter.keep_assembled_patterns(self.compiled.pattern)
         self.observer.install(self.compiled.code)
         with self.observer.paused():
             self.planner.consider_sphinx(self.job)
@@ -143,7 +144,8 @@ class _Build(Hooks):
             planner.consider_last_build(self.last, self.store.why_none, new.setup)
             if planner.strategy.mode is Mode.WHOLE_SITE:
                 return
-            state.begin(self.last if self.last and planner.strategy.reuses_pages else Index())
+            last = self.last or Index()
+            state.begin(last if planner.strategy.reuses_pages else Index(), last.was_damaged)
             writer = Writer(state, Reader(state))
         self.rebuilt, self.repeated = writer.build()
         with observer.paused():

@@ -1,10 +1,11 @@
-"""Keeps bytecode, compiled templates and Sphinx's analyses of modules from one build to the next."""
+"""Keeps compiled modules, templates and patterns, and Sphinx's analyses, from one build to the next."""
 
 from __future__ import annotations
 
 import importlib.util
 import marshal
 import pickle
+import time
 from types import CodeType
 from typing import Any, Callable
 
@@ -12,7 +13,8 @@ from ..digests import digest
 from ..sphinx_api import interpreter
 from ..tracking.observer import Observer
 
-_ANALYSIS = "analysis of "
+_ANALYSIS, _PATTERN = "analysis of ", "pattern "
+_SLOW = 0.001  # seconds
 
 
 class Compiled:
@@ -22,8 +24,8 @@ class Compiled:
         self.observer = observer
         self.on_text_template: Callable[[], None] = lambda: None
         self._last = last
-        # Only pages that are read ask for analyses, so these are kept even by builds that do not.
-        self.entries = {key: data for key, data in last.items() if key.startswith(_ANALYSIS)}
+        # Only pages that are worked on ask for these, so they are kept even by builds that do not.
+        self.entries = {key: data for key, data in last.items() if key.startswith((_ANALYSIS, _PATTERN))}
 
     def code(self, source: bytes, path: str, make: Callable[[], CodeType]) -> CodeType:
         with self.observer.guarded():
@@ -40,6 +42,15 @@ class Compiled:
         if path == "<template>":
             self.on_text_template()
         return self.code(self.observer.job.portable(facts).encode("utf-8", "surrogatepass"), path, make)
+
+    def pattern(self, facts: str, make: Callable[[], list[int]]) -> list[int]:
+        key = _PATTERN + digest(facts)
+        if key in self.entries:
+            return list(marshal.loads(self.entries[key]))
+        began, program = time.process_time(), make()
+        if time.process_time() - began > _SLOW:
+            self.entries[key] = marshal.dumps(list(map(int, program)))
+        return program
 
     def analysis(self, module: str, source: str, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         key, mark = _ANALYSIS + module, digest(source).encode()

@@ -94,6 +94,7 @@ class Index:
     compiled: dict[str, bytes] = field(default_factory=dict)
     stubs: dict[str, bytes] = field(default_factory=dict)  # portable path: content
     starts_quickly: bool = False  # Nothing but those is generated while Sphinx starts, such as a gallery.
+    was_damaged: bool = False  # It may be the work of a hook; see finishers.py.
     readings: dict[str, Reading] = field(default_factory=dict)
     writings: dict[str, Writing] = field(default_factory=dict)
     tables: str = ""  # a digest of each entry that any page looked up

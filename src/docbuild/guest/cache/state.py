@@ -18,12 +18,13 @@ from ..tracking.observer import Observer, Postponed
 from ..tracking.places import Places
 from ..tracking.tables import Effects, Tables
 from ..tracking.values import Values
+from . import finishers
 from .compiled import Compiled
 from .examples.runner import Examples
 from .index import Index, Work
 from .library_edits import LibraryEdits
 from .store import Store
-from .strategy import Planner
+from .strategy import DAMAGED, Planner
 
 SHOWS_COMMIT = (answers.ONE_BUILD, "it shows the commit, or a temporary file")
 
@@ -54,11 +55,12 @@ class BuildState:
         self.inner: list[Asked] = []  # what the current work asked inside its queries
         self.lenders: dict[str, Effects] = {}  # the pages that share nodes of their trees
         self.repeated: dict[str, set[str]] = {}  # the pages that no later build can replay, by the reason
-        # Foreign code may hand the finished files to a program that edits them in place.
-        self._links_files = not self.foreign.hooks_into("build-finished")
 
-    def begin(self, old: Index) -> None:
+    def begin(self, old: Index, was_damaged: bool) -> None:
         self.old = old
+        if self.foreign.hooks_into("build-finished"):
+            self.new.was_damaged = was_damaged or self.planner.strategy.reason == DAMAGED
+            finishers.guard(self.app, self.observer, self.new.was_damaged)
         self.edits.compare(old, self.new)
         self.values.library = self.new.library_version
         if self.observer.owners.documents_a_tool and self.edits.reason:
@@ -125,7 +127,7 @@ class BuildState:
             if work.chance:
                 chance.restore(work.chance)
             for path, name in work.outputs.items():
-                self.store.restore(name, self.job.local(path), share=self._links_files)
+                self.store.restore(name, self.job.local(path))
                 self.observer.answers.contents.pop(self.job.local(path), None)
 
     def account(self, name: str, work: Work) -> None:

@@ -81,10 +81,10 @@ class Store:
             self._intact.add(name)
         return name
 
-    def restore(self, name: str, path: str, share: bool = True) -> None:
+    def restore(self, name: str, path: str) -> None:
         if not self._has(name):
             start_clean(DAMAGED)
-        _link(os.path.join(self.folder, name), path, share)
+        _link(os.path.join(self.folder, name), path)
 
     def _has(self, name: str) -> bool:
         if name not in self._intact:
@@ -175,14 +175,13 @@ def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:
     return pickled(Mover(io.BytesIO(pickled(pickle.loads(data), Marker))).load())
 
 
-def _link(source: str, target: str, share: bool = True) -> None:
-    if share:
-        with suppress(OSError):
-            return os.link(source, target)
+def _link(source: str, target: str) -> None:
+    with suppress(OSError):
+        return os.link(source, target)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     partial = f"{target}.{os.getpid()}"
     try:
-        (os.link if share else shutil.copyfile)(source, partial)
+        os.link(source, partial)
     except OSError:  # a file system without hard links
         shutil.copyfile(source, partial)
     os.replace(partial, target)

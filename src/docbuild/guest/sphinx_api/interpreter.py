@@ -7,6 +7,7 @@ import inspect
 import itertools
 import os
 import re
+import sys
 from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import SourceFileLoader
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -240,6 +241,19 @@ def run_exit_handlers() -> None:
 
 def keep_more_patterns() -> None:
     internals.PATTERN_CACHE_SIZE.set(4000)
+
+
+def keep_assembled_patterns(keep: Callable[[str, Callable[[], list[int]]], list[int]]) -> None:
+    """`keep(facts, assemble)` gives a pattern's program. Wide ranges of characters make that slow work."""
+    usual = internals.ASSEMBLE_PATTERN.get()
+
+    def assembling(parsed: Any, flags: int) -> Any:
+        text = getattr(getattr(parsed, "state", None), "str", None)
+        if text is None:  # It was put together from parts, or this is Python 3.7.
+            return usual(parsed, flags)
+        return keep(repr([sys.version, text, int(flags)]), lambda: usual(parsed, flags))
+
+    internals.ASSEMBLE_PATTERN.set(assembling)
 
 
 def compiled_patterns() -> list[tuple[str, int]]:

@@ -70,6 +70,7 @@ class Observer:
         self.in_worker = False
         self.on_import: Callable[[], None] = lambda: None
         self.on_trees: Callable[[], None] = lambda: None
+        self.on_program: Callable[[], None] = lambda: None
         self._thread = _Thread()
         self._diverted: Callable[[str, tuple[Any, ...]], None] | None = None
         home = os.path.expanduser("~")
@@ -231,6 +232,7 @@ class Observer:
             self.by_library.add((kind, subject))
 
     def _program(self) -> None:
+        self.on_program()
         self.answers.contents.clear()
         nearest, behalf = self.owners.caller()[0], self.owners.behalf()
         if not self.seen.known_program and behalf in ("", LIBRARY):
