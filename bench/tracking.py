@@ -1,18 +1,32 @@
 """Times what watching adds to examples that do little but call the library's functions, on one core."""
 
 import argparse
+import re
 import statistics
 
-from harness import DOCBUILD, Peer, commit, run, scratch, timed
+from harness import DOCBUILD, Peer, commit, run, scratch
 
 LIBRARY = "def add(a, b):\n    return a + b\n\n\ndef count(n):\n    return sum(add(i, 1) for i in range(n))\n"
-CODE = "import made\nprint(made.count(30_000_000))"
+CODE = """import time
+began = time.perf_counter()
+import made
+made.count(30_000_000)
+print("took", time.perf_counter() - began)"""
 GALLERY = 'sphinx_gallery_conf = {"examples_dirs": "../examples"}'
 HEAD = "---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n"
 TOOLS = {
     "sphinx-gallery": ("sphinx_gallery.gen_gallery", "examples/plot_{}.py", f'"""\nOne\n===\n"""\n{CODE}\n'),
     "myst-nb": ("myst_nb", "docs/{}.md", f"{HEAD}# One\n\n```{{code-cell}}\n{CODE}\n```\n"),
 }
+
+
+def times(site):
+    """The seconds that each example says it took."""
+    return [
+        float(each)
+        for page in site.rglob("*.html")
+        for each in re.findall(r"took (\d+\.\d+)", page.read_text())
+    ]
 
 
 def main():
@@ -41,11 +55,13 @@ def main():
                 clone = folder / f"clone{number}"
                 run("git", "clone", repo, clone)
                 build = [*peer.build(clone / "site"), "-j", "1"]
-                theirs.append(timed(build, cwd=clone, env=peer.env(clone))[0])
-                ours.append(timed([*DOCBUILD, "html", "--clean", "--jobs", "1"], cwd=repo)[0])
+                run(*build, cwd=clone, env=peer.env(clone))
+                run(*DOCBUILD, "html", "--clean", "--jobs", "1", cwd=repo)
+                theirs += times(clone / "site")
+                ours += times(repo / "_build/html")
         plain, watched = statistics.median(theirs), statistics.median(ours)
         print(
-            f"{tool:16}sphinx-build {plain:5.1f} s   docbuild {watched:5.1f} s   {watched / plain - 1:+.0%}"
+            f"{tool:16}sphinx-build {plain:5.2f} s   docbuild {watched:5.2f} s   {watched / plain - 1:+.0%}"
         )
 
 
