@@ -12,8 +12,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
+from render.example_tools import TOOLS, venv
 from support import DOCBUILD, LIBRARY, VENV
 
 MODULE = "src/shapes/__init__.py"
@@ -156,3 +158,24 @@ def test_a_port_that_is_taken(repo):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} on 127.0.0.1 is taken" in repo.docbuild("serve", "--port", port, status=1).stderr
+
+
+@pytest.mark.examples
+@pytest.mark.parametrize(("name", "address"), [("sphinx-gallery", "auto/plot_a.html"), ("myst-nb", "a.html")])
+def test_an_example_runs_again_for_code_and_not_for_prose(name, address, tmp_path, page):
+    expect.set_options(timeout=90_000)
+    tool, runs = TOOLS[name], tmp_path / "runs"
+    runs.mkdir()
+    code = (
+        f"import lib, os, tempfile\nos.close(tempfile.mkstemp(dir={str(runs)!r})[0])\nprint(lib.second() * 7)"
+    )
+    repo = tool.project(tmp_path, a=code)
+    with serving(repo, "--venv", venv(tmp_path)) as preview:
+        page.goto(f"{preview.address}/{address}")
+        expect(page.locator("body")).to_contain_text("1400")
+        tool.write(repo, "a", code, prose="Other prose.")
+        expect(page.locator("body")).to_contain_text("Other prose.")
+        assert len(os.listdir(runs)) == 1
+        edit(repo, "lib/__init__.py", "return 200", "return 201")
+        expect(page.locator("body")).to_contain_text("1407")
+        assert len(os.listdir(runs)) == 2
