@@ -224,3 +224,11 @@ def test_a_new_commit_runs_nothing_and_equals_a_plain_build_from_a_moved_cache(t
     assert " ran: " not in errors and "random numbers" not in errors and "SOURCE_DATE_EPOCH" not in errors
     assert "cache failed" not in errors
     assert not re.search(r"c\.html: (?!Sphinx builds it too)", errors), errors
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_notebook_that_cannot_be_read_is_named(jobs, tmp_path):
+    repo = TOOLS["myst-nb"].project(tmp_path, a="")
+    repo.write({"docs/a.ipynb": "<<<<<<< HEAD"})
+    errors = repo.docbuild("html", "-j", jobs, "--venv", venv(tmp_path), status=1).stderr
+    assert "The Sphinx build failed on docs/a.ipynb." in errors and "Traceback" not in errors

@@ -118,4 +118,5 @@ def _failure(job: Job, error: BaseException) -> Failure:
         traceback=trace,
         missing=error.name if isinstance(error, ModuleNotFoundError) else None,
         example=next(filter(None, (getattr(each, "docbuild_example", "") for each in seen)), ""),
+        page=job.failed_page,
     )

@@ -27,6 +27,7 @@ class Job(Project):
         self.listing: set[str] = set()  # the checkout's files before the build
         self.folders: set[str] = set()  # and its folders
         self.leftovers: Leftovers | None = None
+        self.failed_page = ""  # the source file that Sphinx was working on when an error ended the build
         others = [path for path in sys.path if path not in self.paths]
         sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
         importlib.invalidate_caches()

@@ -124,6 +124,7 @@ class Failure(Message):
     traceback: str
     missing: str | None  # the module that could not be found
     example: str = ""  # the one that failed, if the page cache is surely not to blame
+    page: str = ""  # the source file that Sphinx was working on
 
 
 @dataclass

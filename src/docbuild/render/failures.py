@@ -32,6 +32,7 @@ def explain(failure: Message | None, printed: str) -> DocbuildError:
     *callers, place = [f"{each}: " for each in failure.places] or [""]
     printed += "".join(f"{caller}led to the error\n" for caller in callers)
     within = f" in the example {failure.example}" * bool(failure.example)
+    within = within or f" on {failure.page}" * bool(failure.page and not place)
     cause = f"The Sphinx build failed{within}. {place}{failure.kind}: {failure.message}"
     if failure.missing:
         return DocbuildError("missing-package", cause, _install(failure.missing), printed)
@@ -50,6 +51,13 @@ def explain(failure: Message | None, printed: str) -> DocbuildError:
             "For an old release, use `overrides` to change its `sphinx`, `install` or `prepare`."
         )
     return DocbuildError("build-failed", cause, remedy, printed)
+
+
+def clearer(plain: Message | None, cached: Message | None) -> Message | None:
+    """Sphinx's workers do not say where an error arose. The attempt before them met it in one process."""
+    if isinstance(plain, Failure) and isinstance(cached, Failure) and plain.kind == "SphinxParallelError":
+        return cached if plain.message in cached.traceback else plain
+    return plain
 
 
 def report_cache_fault(trace: str, checkout: Checkout) -> None:

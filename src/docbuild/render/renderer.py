@@ -99,16 +99,17 @@ class Renderer:
 
     def _render(self, task: Render, faults: Faults, on_page: OnPage | None) -> Pages:
         """Each attempt is more cautious than the one before, and the last is plain."""
-        fault = None
+        fault, first = None, None
         answer = self._guest.request(task, self._listener(on_page))
         while not isinstance(answer, Pages):
             output = self._guest.output()
             if task.strategy.mode is Mode.PLAIN or (isinstance(answer, Failure) and answer.example):
-                raise failures.explain(answer, output)
+                raise failures.explain(failures.clearer(answer, first), output)
             if isinstance(answer, Restart) and answer.strategy.mode > task.strategy.mode:
                 task = replace(task, strategy=answer.strategy)
             else:
                 # Only a build without the cache can tell whether the fault is ours or the project's.
+                first = answer
                 fault = output + (answer.traceback if isinstance(answer, Failure) else _no_pages(answer))
                 task = replace(task, strategy=Strategy(Mode.PLAIN, "the page cache failed"))
             log.debug("Starting again: %s.", task.strategy.reason)

@@ -55,6 +55,9 @@ def start(job: Job, hooks: Hooks) -> Iterator[Application]:
             yield sphinx
     except Exception:
         sys.stderr.write(stream.traceback)  # An extension may warn of the cause, and raise without it.
+        env = getattr(sphinx.app, "env", None)
+        if env and env.temp_data.get("docname"):
+            job.failed_page = job.relative(str(env.doc2path(env.temp_data["docname"])))
         raise
 
 
