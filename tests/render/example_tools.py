@@ -18,6 +18,7 @@ PACKAGES = (
     "jupyter-sphinx",
     "ipykernel",
     "matplotlib",
+    "joblib",
     "pickleshare",
 )
 LIBRARY = '''\

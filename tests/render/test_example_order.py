@@ -98,6 +98,92 @@ def test_a_seed_frees_a_script_from_earlier_ones_only_if_it_comes_before_any_dra
         assert ran(render(SOME)).keys() == set("abcd")
 
 
+HIDING_PLACES = {  # the library's module, and what one script does for the next to show `get()`
+    "closure": (
+        "def make():\n    kept = [0]\n    return kept.append, lambda: kept[-1]\nput, get = make()",
+        "m.put(41)",
+    ),
+    "context": (
+        "import contextvars\nC = contextvars.ContextVar('c', default=0)\ndef get(): return C.get()",
+        "token = m.C.set(41)",
+    ),
+    "thread": ("import threading\nT = threading.local()\ndef get(): return vars(T)", "m.T.x = 41"),
+    "slots": ("class K: __slots__ = ['x']\nS = K()\nS.x = 0\ndef get(): return S.x", "m.S.x = 41"),
+    "nested": ("class K: pass\nN = K(); N.a = K(); N.a.x = 0\ndef get(): return N.a.x", "m.N.a.x = 41"),
+    "single": (
+        "import functools\n@functools.cache\ndef one(): return {}\ndef get(): return one()",
+        "m.one()['x'] = 41",
+    ),
+    "attribute": ("def f(): pass\nf.x = 0\ndef get(): return f.x", "m.f.x = 41"),
+    "dispatch": (
+        "import functools\n@functools.singledispatch\ndef show(x): return 0\ndef get(): return show(1)",
+        "_ = m.show.register(int, lambda x: 41)",
+    ),
+    "array": ("import numpy\nA = numpy.zeros((100, 100))\ndef get(): return A.sum()", "m.A[0, 0] = 41"),
+    "special": (
+        "class P:\n    def __str__(self): return '0'\ndef get(): return str(P())",
+        "m.P.__str__ = lambda _: '41'",
+    ),
+}
+
+
+def test_state_passes_from_script_to_script_wherever_the_library_keeps_it(project):
+    scripts = {}
+    for name, (_, change) in HIDING_PLACES.items():
+        scripts[f"{name}a"] = f"import lib.{name} as m\n{change}"
+        scripts[f"{name}b"] = f"import lib.{name} as m\nprint(m.get())"
+    repo, renders = project("sphinx-gallery", **scripts)
+    repo.write({f"lib/{name}.py": module for name, (module, _) in HIDING_PLACES.items()})
+    with renders as render:
+        render(SOME)
+        assert render(SOME).examples == {}
+        for name in HIDING_PLACES:
+            edit(repo, f"examples/plot_{name}a.py", "41", "42")
+        assert ran(render(SOME)).keys() == scripts.keys()
+
+
+def test_filters_for_warnings_and_imports_pass_from_script_to_script(project):
+    repo, renders = project(
+        "sphinx-gallery",
+        "sphinx_gallery_conf['subsection_order'] = lambda name: name",  # Sphinx warns of this.
+        a="import warnings\nwarnings.filterwarnings('ignore', 'one')",
+        b="import warnings\nwarnings.warn('one')\nwarnings.warn('two')",
+        c="import lib.part, os, sys\nsys.path.append(os.path.abspath('../tools'))\nimport util",
+        d="import lib\nprint(1)",
+        e="print(2)",
+    )
+    repo.write({"lib/part.py": "X = 3", "tools/util.py": "Y = 4"})
+    with renders as render:
+        assert "unpickleable" in str(render(SOME).warnings)
+        edit(repo, "examples/plot_a.py", "'one')", "'one')\nwarnings.filterwarnings('ignore', 'two')")
+        assert ran(render(SOME)).keys() == set("ab")
+        edit(repo, "examples/plot_d.py", "(1)", "(lib.part.X)")
+        edit(repo, "examples/plot_e.py", "print(2)", "import util\nprint(util.Y)")
+        assert ran(render(SOME)).keys() == set("de")
+        assert render(SOME).examples == {}
+
+
+def test_a_name_from_an_earlier_page_may_be_used_in_any_way(project):
+    repo, renders = project(
+        "ipython",
+        a="x = 41\nK = 1\nitems = []\nk = lambda: K",
+        b="K = 2",
+        c="alias = items",
+        d="alias.append(5)",
+        e="print(1)",
+        f="print(k())",
+        g="print(items)",
+        h="print(globals().get('x'))",
+    )
+    with renders as render:
+        render(SOME)
+        edit(repo, "docs/e.rst", "print(1)", "print(x + 1)")
+        edit(repo, "docs/b.rst", "K = 2", "K = 3")
+        shown = files(render(SOME))
+        assert b">42<" in shown["e.html"] and b">3<" in shown["f.html"]
+        assert render(SOME).examples == {}
+
+
 @pytest.mark.parametrize(
     ("tool", "head"), [("ipython", "ipython:: python"), ("plot", "plot::\n   :context:")]
 )

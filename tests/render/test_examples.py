@@ -232,3 +232,42 @@ def test_a_notebook_that_cannot_be_read_is_named(jobs, tmp_path):
     repo.write({"docs/a.ipynb": "<<<<<<< HEAD"})
     errors = repo.docbuild("html", "-j", jobs, "--venv", venv(tmp_path), status=1).stderr
     assert "The Sphinx build failed on docs/a.ipynb." in errors and "Traceback" not in errors
+
+
+@pytest.mark.parametrize("name", ["myst-nb", "ipython"])
+def test_a_line_for_the_shell_runs_in_every_build(name, tmp_path):
+    repo = TOOLS[name].project(tmp_path, a="get_ipython().system('cat ../lib/data.txt')")
+    with renders(repo, mode=Mode.INCREMENTAL, venv=venv(tmp_path)) as render:
+        render()
+        edit(repo, "lib/data.txt", "old", "new")
+        assert ran(render()) == {"a": "it runs a program"}
+
+
+def test_a_quoted_line_of_a_docstring_the_size_of_a_file_and_a_line_number_count(tmp_path):
+    folder = "import lib, os, pathlib\nfolder = pathlib.Path(lib.__file__).parent / 'data'\n"
+    log = "import logging, sys\nlog = logging.Logger('')\nout = logging.StreamHandler(sys.stdout)\n"
+    log += "out.setFormatter(logging.Formatter('%(module)s:%(lineno)d'))\nlog.addHandler(out)\nlog.error('')"
+    tool = TOOLS["sphinx-gallery"]
+    repo = tool.project(
+        tmp_path,
+        quoted="import lib\nprint(lib.cached.__doc__.splitlines()[0])",
+        path=folder + "print([each.stat().st_size for each in folder.iterdir()])",
+        entry=folder + "print([each.stat().st_size for each in os.scandir(folder)])",
+        line=log,
+        other="import lib\nprint(lib.cached())",
+    )
+    cached = 'import functools\n@functools.cache\ndef cached():\n    """Old.\n\n    More."""\n'
+    repo.write({"lib/__init__.py": LIBRARY + cached, "lib/data/file": "1"})
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL, venv=venv(tmp_path)) as render:
+        render(SOME)
+        edit(repo, "lib/__init__.py", "Old.", "New.")
+        repo.write({"lib/data/file": "123"})
+        tool.write(repo, "line", log, prose="Two\nlines.")
+        assert ran(render(SOME)).keys() == {"quoted", "path", "entry", "line"}
+
+
+def test_a_pool_that_an_example_leaves_does_not_hold_up_the_build(tmp_path):
+    code = "import joblib\nprint(joblib.Parallel(2)(joblib.delayed(abs)(each) for each in (1, -2)))"
+    repo = TOOLS["sphinx-gallery"].project(tmp_path, a=code)
+    repo.write({"docbuild.toml": "timeout = 120\n"})
+    assert "equal to Sphinx's own" in repo.docbuild("html", "--verify", "--venv", venv(tmp_path)).stderr

@@ -170,8 +170,12 @@ class Reader(Phase[Reading]):
     def _read(self, name: str) -> Reading:
         state, observer = self.state, self.state.observer
         reading = self.queries.reading = Reading(key=self._key(name))
-        with state.recording(reading) as effects:
-            live = read_phase.read_page(self.app, name)
+        try:
+            with state.recording(reading) as effects:
+                live = read_phase.read_page(self.app, name)
+        except Exception:
+            self.job.failed_page = self.job.relative(str(self.env.doc2path(name)))
+            raise
         self.queries.reading = Reading()
         self._autodoc.note_docstrings(reading)
         with observer.paused():

@@ -105,18 +105,21 @@ def after_import(patches: dict[str, Callable[[Any], None]]) -> None:
         patches[name](sys.modules[name])
 
 
-def after_imports(note: Callable[[], None]) -> None:
-    """Call `note` whenever a module has been run, unless another one is waiting for it."""
-    usual, running = internals.RUN_MODULE.get(), []
+def around_imports(before: Callable[[], None], after: Callable[[], None]) -> None:
+    """Call these around each module that is run, unless another one is waiting for it."""
+    usual = internals.RUN_MODULE.get()
+    running: list[Any] = []
 
     def run(loader: Any, module: Any) -> None:
+        if not running:
+            before()
         running.append(module)
         try:
             usual(loader, module)
         finally:
             running.pop()
         if not running:
-            note()
+            after()
 
     internals.RUN_MODULE.set(run)
 
@@ -136,7 +139,3 @@ def before_sudden_exit(finish: Callable[[], None]) -> None:
 
 def forget_exit_handlers() -> None:
     internals.CLEAR_EXIT_HANDLERS.get()()
-
-
-def run_exit_handlers() -> None:
-    internals.RUN_EXIT_HANDLERS.get()()

@@ -73,6 +73,9 @@ PATH_ACCESSORS = [
     )
     for place in ("pathlib:_NormalAccessor", "glob:_StringGlobber")
 ]
+THREAD_EXIT_HANDLERS = Internal(
+    "threading:_threading_atexits", "Called first, as they end the pools that those wait for.", (0, 0), (0, 0)
+)
 EXIT_HANDLERS = Internal(
     "atexit:_run_exitfuncs", "Called, since the guest ends without Python's slow clean-up.", _ALWAYS
 )
@@ -269,7 +272,6 @@ RUN_MODULE = Internal(
 )
 SUDDEN_EXIT = Internal("os:_exit", "Patched so that an example's workers report what they used.", _ALWAYS)
 CLEAR_EXIT_HANDLERS = Internal("atexit:_clear", "Called in a fork, as they are its parent's to run.", _ALWAYS)
-RUN_EXIT_HANDLERS = Internal("atexit:_run_exitfuncs", "Called as a fork ends, to end its pools.", _ALWAYS)
 
 
 def _of_gallery(place: str, why: str) -> Internal:

@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 import sys
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, Callable, Iterable, Iterator
@@ -236,6 +236,9 @@ def refuse_network(refuse: Callable[..., Any]) -> None:
 
 
 def run_exit_handlers() -> None:
+    for handler in reversed(internals.THREAD_EXIT_HANDLERS.get(default=[])):
+        with suppress(Exception):
+            handler()
     internals.EXIT_HANDLERS.get()()
 
 

@@ -121,6 +121,8 @@ def leave_environment_unsaved(app: Any) -> None:
     def dump(value: object, file: Any, *args: Any) -> None:
         if value is not app.env:
             file.write(pickled(value))
+        else:  # Sphinx warns of the settings that it cannot save.
+            getattr(app.config, "__getstate__", str)()
 
     _environments.append(app.env)
     internals.SAVE_ENVIRONMENT.set(SimpleNamespace(**{**vars(pickle), "dump": dump}))

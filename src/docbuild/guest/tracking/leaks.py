@@ -6,27 +6,23 @@ A place goes by its bare name, since that is all that can be seen of it in the c
 from __future__ import annotations
 
 import os
-import pickle
 import re
 import sys
-from collections import deque
-from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Iterator
 
 from ..digests import digest
 from ..sphinx_api import executed
 from .calls import all_code
+from .glances import PLAIN, glance, has_grown
 from .observer import Observer
-from .owners import scope_of
+from .owners import Owners, scope_of
 
 SETTINGS = "<settings>"  # how common packages print
 # How a place changed: a plain value gave way, a container gained entries, or anything else happened.
 REPLACED, FILLED, ALTERED = "replaced", "filled", "altered"
 # How an example needs one: it changes it too, or only functions name it that had run before the example.
 WRITES, EARLY = "writes ", "early "
-_PLAIN = (str, bytes, int, float, bool, type(None))
-_ITEMS = 1000  # of a container; beyond these only its length counts
 
 
 class Leaks:
@@ -37,7 +33,7 @@ class Leaks:
         self._variables: dict[bytes, bytes] = {}
         self._noted: set[str] = set()
         self._early: set[int] = set()
-        executed.after_imports(self._note_new)
+        executed.around_imports(lambda: None, self._note_new)
 
     def begin(self) -> None:
         self._before, self._settings = {}, {}
@@ -68,7 +64,7 @@ class Leaks:
             if word.isidentifier()
         }
         needs[SETTINGS] = ""
-        if any(self._settings.get(name, now) != now for name, now in _settings()):
+        if any(self._settings.get(name, now) != now for name, now in _settings(self._observer.owners)):
             changes[SETTINGS] = ALTERED
         variables = _variables().items() ^ self._variables.items()
         changes.update((f"${os.fsdecode(name)}", ALTERED) for name, _ in variables)
@@ -80,7 +76,7 @@ class Leaks:
                 if name not in self._before:
                     self._before[name] = dict(self._places(module))
                     self._note_early(scope_of(module)["__file__"])
-        self._settings = {**dict(_settings()), **self._settings}
+        self._settings = {**dict(_settings(self._observer.owners)), **self._settings}
 
     def _note_early(self, path: str) -> None:
         """That a function has run cannot be undone, so these count as run by every example."""
@@ -94,15 +90,17 @@ class Leaks:
         return (each for each in list(sys.modules.items()) if scope_of(each[1]).get("__file__") in imported)
 
     def _places(self, module: Any) -> Iterator[tuple[tuple[str, str], Any]]:
-        scope = scope_of(module)
+        scope, owners = scope_of(module), self._observer.owners
         for name, value in list(scope.items()):
             kind = type(value)
             if not name.startswith("__") and not issubclass(kind, ModuleType):
-                yield ("", name), _picture(value, 3)
+                yield ("", name), glance(value, owners)
                 if issubclass(kind, type) and vars(value).get("__module__") == scope.get("__name__"):
                     for part, each in list(vars(value).items()):
                         if not part.startswith(("__", "_abc")):
-                            yield (name, part), _picture(each, 3)
+                            yield (name, part), glance(each, owners)
+                        elif type(each) is FunctionType:  # No code names a special method.
+                            yield (part, name), id(each)
 
 
 def _words(function: CodeType) -> set[str]:
@@ -111,60 +109,18 @@ def _words(function: CodeType) -> set[str]:
 
 
 def _how(before: Any, now: Any) -> str:
-    if type(before) in _PLAIN:
+    if type(before) in PLAIN:
         return REPLACED
-    return FILLED if _has_grown(before, now) else ALTERED
-
-
-def _has_grown(before: Any, now: Any) -> bool:
-    """Compares pictures, where a container is its length and its items, and an object its id and its dict."""
-    if type(before) is not tuple or type(now) is not tuple:
-        return bool(before == now)
-    if type(before[1]) is list and type(now[1]) is list:
-        return before[0] <= now[0] and all(map(_has_grown, before[1], now[1]))
-    return before[0] == now[0] and _has_grown(before[1], now[1])
-
-
-def _picture(value: Any, depth: int) -> Any:
-    """Runs none of the value's own code."""
-    kind = type(value)
-    if kind in _PLAIN:
-        return value if value == value else "nan"
-    if not depth or issubclass(kind, (FunctionType, type, ModuleType)):
-        return id(value)
-    for base in (dict, list, tuple, set, deque):
-        if issubclass(kind, base):
-            items = dict.items(value) if base is dict else base.__iter__(value)
-            inner = depth - (base is not dict)
-            return base.__len__(value), [_picture(each, inner) for each in list(islice(items, _ITEMS))]
-    if kind.__name__ == "ndarray" and value.nbytes < 1 << 16:
-        return value.tobytes()
-    if kind.__name__ in ("Random", "RandomState", "Generator", "count"):
-        return repr(value) if kind.__name__ == "count" else _pickled(value)
-    if kind.__module__ == "logging":  # A logger notes which levels it was asked about.
-        return getattr(value, "level", 0)
-    try:
-        attributes = object.__getattribute__(value, "__dict__")
-    except AttributeError:
-        return id(value)
-    # What stands in for a function, such as its compiled form, keeps only what speeds it up.
-    return id(value) if "__wrapped__" in attributes else (id(value), _picture(attributes, depth - 1))
-
-
-def _pickled(value: Any) -> Any:
-    try:
-        return pickle.dumps(value)
-    except Exception:  # It is another class by that name.
-        return id(value)
+    return FILLED if has_grown(before, now) else ALTERED
 
 
 def _variables() -> dict[bytes, bytes]:
     return dict(vars(os.environ)["_data"])
 
 
-def _settings() -> Iterator[tuple[str, Any]]:
+def _settings(owners: Owners) -> Iterator[tuple[str, Any]]:
     numpy, pandas = (scope_of(sys.modules.get(name)) for name in ("numpy", "pandas._config.config"))
     if "get_printoptions" in numpy:
         yield "numpy", repr(numpy["get_printoptions"]())
     if "_global_config" in pandas:
-        yield "pandas", _picture(pandas["_global_config"].get("display"), 3)
+        yield "pandas", glance(pandas["_global_config"].get("display"), owners)

@@ -20,7 +20,8 @@ from .answers import Answers, Asked, Loaded, Question
 from .calls import Calls
 from .owners import LIBRARY, TRUSTED, Owners, scope_of
 
-PROGRAMS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "socket.connect"}
+PROGRAMS = {"subprocess.Popen", "socket.connect"}
+PROGRAMS |= {f"os.{name}" for name in ("system", "posix_spawn", "spawn", "exec", "fork", "forkpty")}
 TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
 FOLDERS = {"os.listdir", "os.scandir"}
 MOVES, REMOVALS = {"os.rename", "os.link", "os.symlink"}, {"os.remove", "shutil.rmtree"}

@@ -6,6 +6,7 @@ All those processes append to one file. Events are written as they happen, since
 from __future__ import annotations
 
 import atexit
+import glob
 import marshal
 import os
 import pickle
@@ -14,6 +15,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from itertools import islice, takewhile
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Callable, Iterator
 
@@ -136,9 +138,10 @@ class Recorder:
             os.kill(os.getpid(), signal.SIGTERM)
 
         def stand_by(signals: int) -> None:
-            while os.read(signals, 1) != bytes([signal.SIGTERM]):
-                pass
-            if signal.getsignal(signal.SIGTERM) is terminate:
+            heard = False
+            with suppress(OSError):  # A fork that is to run a program closes all its files.
+                heard = bytes([signal.SIGTERM]) in iter(lambda: os.read(signals, 1), b"")
+            if heard and signal.getsignal(signal.SIGTERM) is terminate:
                 self.report()
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -212,7 +215,14 @@ class Recorder:
         if not path or path in self._written:
             return
         caller, through = self.owners.caller()
-        kind, name = kind_of_question(event, caller, through), self.job.portable(path)
+        # An example's own code passes for Python's, and is no part of the way that the question took.
+        own = {frame.f_code.co_name for frame in takewhile(lambda each: not _is_example(each), _frames())}
+        kind, name = kind_of_question(event, caller, through & own), self.job.portable(path)
+        if kind == kinds.ENTRY_STATS and not (_is_tool(caller) and not _is_example_running()):
+            for entry in filter(os.path.isfile, glob.glob(os.path.join(glob.escape(path), "*"))):
+                size = self.job.portable(entry)
+                if entry not in self._written:
+                    self._once("asked", kinds.SIZE, size, self.observer.answers.kinds[kinds.SIZE](size))
         if kind in (kinds.STAT, kinds.SIZE):  # A fresh checkout has other times.
             kind = kinds.KIND if os.path.isdir(path) else kinds.CONTENT
         kind = kinds.ENTRIES if kind == kinds.ENTRY_STATS else kind
@@ -293,7 +303,7 @@ class Recorder:
     def _is_looked_at(self) -> bool:
         """Whether a function's code is wanted only for its signature or its place."""
         caller = self.owners.caller()[0]
-        is_own = self.owners.of_scope(next(_frames()).f_globals) == PYTHON
+        is_own = all(self.owners.of_scope(frame.f_globals) == PYTHON for frame in islice(_frames(), 1))
         return is_own or caller in (TRUSTED, LIBRARY) or _is_tool(caller)
 
     def _package(self) -> bool:

@@ -6,10 +6,12 @@ import builtins
 import inspect
 import re
 import sys
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from ...sphinx_api import ipython
+from ...tracking.calls import all_code
+from ...tracking.glances import PLAIN
 from ...tracking.leaks import SETTINGS
 from .records import Result, Step
 from .runner import Examples
@@ -20,6 +22,7 @@ _SETS_UP_SHELL = re.compile(
     r"%?\b(precision|xmode|config|pprint|load_ext|automagic|alias|doctest_mode)\b|%cd"
 )
 _MISSING = re.compile(r"name '(\w+)' is not defined")
+_MAY_BE_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!\s*=[^=])")
 
 
 class Plots:
@@ -166,7 +169,13 @@ def _names(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The variables that a step may want from earlier pages, and those that it may have changed."""
     words = set(re.findall(r"\w+", code))
-    needs = {*_MISSING.findall(printed), *(words & vars(builtins).keys())}
+    unbound = set(_MAY_BE_NAME.findall(code)) - before.keys() - after.keys()
+    functions = [before[name] for name in words if type(before.get(name)) is FunctionType]
+    own = (each.__code__ for each in functions if each.__globals__ is after)
+    inside = {name for each in own for inner in all_code(each) for name in inner.co_names}
+    needs = {*_MISSING.findall(printed), *(words & vars(builtins).keys()), *unbound, *inside}
     rebound = {name for name in {*before, *after} if before.get(name, code) is not after.get(name, code)}
-    changes = {name for name in rebound | (words & after.keys()) if name[0] != "_" or name in words}
+    touched = {id(after[name]) for name in (words | inside) & after.keys() if type(after[name]) not in PLAIN}
+    aliases = {name for name, value in after.items() if id(value) in touched}
+    changes = {name for name in rebound | aliases | (words & after.keys()) if name[0] != "_" or name in words}
     return tuple(f"{tool}:{name}" for name in needs), tuple(f"{tool}:{name}" for name in changes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, Iterator
@@ -28,6 +29,7 @@ class Edit:
     docstrings: list[str] = field(default_factory=list)  # the former text of the changed ones
     lines: dict[int, int] = field(default_factory=dict)  # where each function has moved
     class_docstring: bool = False
+    quotable: list[str] = field(default_factory=list)  # their former first lines, and other lines that went
 
 
 def compare(before: bytes, after: bytes) -> Edit:
@@ -36,11 +38,18 @@ def compare(before: bytes, after: bytes) -> Edit:
         return Edit(outside_functions=True)
     pairs = list(zip(old.functions, new.functions))
     functions = {line: name for (line, name, body), (_, _, now) in pairs if body != now}
-    docstrings = [
-        text for text, now in zip_longest(old.docstrings, new.docstrings, fillvalue="") if text != now
-    ]
+    texts = [each for each in zip_longest(old.docstrings, new.docstrings, fillvalue="") if each[0] != each[1]]
+    quotable = [line for text, now in texts for line in _quotable(text, now)]
     lines = {then[0]: now[0] for then, now in pairs}
-    return Edit(False, functions, docstrings, lines, old.of_classes != new.of_classes)
+    return Edit(
+        False, functions, [text for text, _ in texts], lines, old.of_classes != new.of_classes, quotable
+    )
+
+
+def _quotable(text: str, now: str) -> list[str]:
+    lines, kept = ([line.strip() for line in each.strip().splitlines()] for each in (text, now))
+    gone = [line for line in lines[1:] if line not in kept and re.search(r"[^\W\d] [^\W\d]", line)]
+    return lines[:1] * (lines[:1] != kept[:1]) + gone
 
 
 @functools.lru_cache(64)

@@ -12,11 +12,11 @@ from typing import Any, Callable
 from ...tracking import streams
 from ...tracking.answers import VARIABLE
 from ...tracking.leaks import ALTERED
-from . import watching
+from . import imports, watching
 from .order import History, Order, is_name
 from .outputs import Outputs
 from .records import Record, Result, Step
-from .sessions import Outcome, Session
+from .sessions import Given, Outcome, Session
 from .usage import Usage
 
 
@@ -34,7 +34,12 @@ class InProcess:
         `old` is sound if it is outdated only by what came before it.
         """
         order = self.order
-        if old and is_sound and not old.after and not order.has_other_streams(old):
+        if (
+            old
+            and is_sound
+            and not old.after
+            and not (order.has_other_streams(old) or order.has_other_filters(old))
+        ):
             record = old
         else:
             if old:
@@ -81,7 +86,8 @@ class InProcess:
     def _attempt(self, draft: Record, earlier: History) -> Record:
         step, session = draft.step, self._session_after(earlier, draft.step)
         record = Record(step, draft.build, draft.reason, draft.setup, after=dict(session.history))
-        outcome, events = self._in_session(session, step, self.order.seeded_streams())
+        given = Given(self.order.seeded_streams(), self.order.filters())
+        outcome, events = self._in_session(session, step, given)
         session.history[step.key] = record.run
         result = outcome.result
         self.usage.fill_in(record, result, events)
@@ -90,8 +96,14 @@ class InProcess:
         lacked = (each for each in draft.needs if is_name(each) and each.split(":")[1] in words)
         variables = (f"${name}" for kind, name in record.asked if kind == VARIABLE)
         record.needs = {**outcome.needs, **dict.fromkeys((*lacked, *variables, *result.needs), "")}
+        said = "\n".join([result.printed, *(each.getMessage() for each in result.logged)])
+        record.needs.update(dict.fromkeys(imports.lacked(said), ""))
+        record.had_filters, record.filters = given.filters, outcome.filters
+        record.filters_on_page = self.order.filters(step.page)
+        record.warned = bool(re.search(r"Warning\b|\.py:\d+: \w+: ", said))
         record.changes = {**outcome.changes, **dict.fromkeys(result.changes, ALTERED)}
-        names_source = bool(step.source) and os.path.basename(step.source) in result.printed
+        stem = os.path.splitext(os.path.basename(step.source))[0]
+        names_source = stem and re.search(re.escape(stem) + r"(\.[a-z]+\b|:\d)", result.printed)
         record.has_line = bool(result.logged or result.error or names_source)
         self._note_streams(record, outcome.streams)
         record.packages = outcome.packages
@@ -122,7 +134,7 @@ class InProcess:
                     self.observer.needs_turn()  # Other workers may want its files.
                 drew_from = {name: state for name, state in record.drew_from.items() if state}
                 with self.outputs.set_aside(record):
-                    self._in_session(session, record.step, drew_from)
+                    self._in_session(session, record.step, Given(drew_from, record.had_filters or ()))
                 session.history[key] = record.run
         return session
 
@@ -136,9 +148,9 @@ class InProcess:
         last = max(map(runs.index, session.history.items()))
         return all(key in session.history for key, _ in runs[:last] if key in earlier)
 
-    def _in_session(self, session: Session, step: Step, seeded: streams.States) -> tuple[Outcome, list[Any]]:
+    def _in_session(self, session: Session, step: Step, given: Given) -> tuple[Outcome, list[Any]]:
         with watching.logged(self.outputs) as (log, events):
-            outcome = session.run(step, seeded, log)
+            outcome = session.run(step, given, log)
             if not outcome:
                 self.close()
         if not outcome:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, Collection, Dict, Tuple
 
+from ...tracking.filters import Filter, last_of_each, make_no_difference
 from ...tracking.leaks import EARLY, FILLED, REPLACED, WRITES
 from ...tracking.streams import States
 from .records import Record
@@ -63,6 +64,17 @@ class Order:
         last = {name: state for record in self.history.values() for name, state in record.streams.items()}
         return {name: state for name, state in last.items() if state}
 
+    def filters(self, page: str | None = None) -> tuple[Filter, ...]:
+        """Those that the steps so far have set, or only those of one page."""
+        records = (each for each in self.history.values() if page in (None, each.step.page))
+        return last_of_each([each for record in records for each in record.filters])
+
+    def has_other_filters(self, record: Record, before_page: bool = False) -> bool:
+        now = last_of_each(self.filters() + record.filters_on_page * before_page)
+        return record.had_filters is not None and not make_no_difference(
+            record.had_filters, now, record.warned
+        )
+
     def has_other_streams(self, record: Record) -> bool:
         seeded = self.seeded_streams() if record.drew_from else {}
         return any(seeded.get(name) != state for name, state in record.drew_from.items())
@@ -82,6 +94,8 @@ class Order:
                 return f"it follows {earlier.step.name}, which ran again"
         if not (find and record.follows_on_page) and self.has_other_streams(record):
             return "an earlier example leaves other random numbers for it"
+        if self.has_other_filters(record, before_page=bool(find)):
+            return "an earlier example filters warnings in another way"
         new = (each for key, each in self.predecessors(record).items() if key not in record.after)
         return next((f"{each.step.name} leaves something in memory that it uses" for each in new), "")
 

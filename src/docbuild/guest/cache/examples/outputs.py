@@ -37,6 +37,7 @@ class Outputs:
     def set_aside(self, record: Record) -> Iterator[None]:
         """The example may run once more inside, without finding its outputs or changing them."""
         moved = {}
+        os.makedirs(os.path.join(self.job.scratch, "examples"), exist_ok=True)
         for path in map(self.job.local, sorted(record.outputs)):
             if os.path.lexists(path):
                 moved[path] = os.path.join(self.job.scratch, "examples", os.urandom(8).hex())

@@ -10,6 +10,7 @@ from typing import Any, Iterator, NamedTuple, Optional, Tuple
 from ...digests import digest
 from ...job import Job, read_file, write_file
 from ...tracking.answers import Asked
+from ...tracking.filters import Filter
 from ..store import Store
 from ..strategy import StartOver
 
@@ -74,6 +75,10 @@ class Record:
     changes: dict[str, str] = field(default_factory=dict)
     drew_from: dict[str, bytes | None] = field(default_factory=dict)  # each stream's state, if it was seeded
     streams: dict[str, bytes] = field(default_factory=dict)  # as it left those it moved; empty if unseeded
+    had_filters: tuple[Filter, ...] | None = None  # for warnings, from earlier steps; None in a kernel
+    filters_on_page: tuple[Filter, ...] = ()  # the part of those that its own page set
+    filters: list[Filter] = field(default_factory=list)  # those that it set
+    warned: bool = False
     follows_on_page: bool = False  # It got those states from earlier steps of its own page.
     after: dict[str, str] = field(default_factory=dict)  # the run of each step that its process ran before
     harmless: set[tuple[str, str]] = field(default_factory=set)  # needs that made no difference when tried

@@ -101,6 +101,7 @@ class Examples:
             return old
         if old and (
             old.after.keys() - self.history.keys()
+            or (old.had_filters and (old.warned or not change))
             or (any(old.drew_from.values()) and not old.follows_on_page)
         ):
             self.observer.needs_turn()  # A worker knows too little of the examples before it.

@@ -15,11 +15,13 @@ import traceback
 from contextlib import suppress
 from typing import IO, Any, Callable, Mapping, NamedTuple
 
-from ...sphinx_api import executed
+from ...sphinx_api import executed, interpreter
+from ...tracking.filters import Filter, Filters
 from ...tracking.leaks import Leaks
 from ...tracking.observer import Observer
 from ...tracking.recorder import Recorder
 from ...tracking.streams import Moved, States, Streams
+from . import imports
 from .records import Result, Step
 
 Tools = Mapping[str, Callable[..., Result]]
@@ -31,6 +33,14 @@ class Outcome(NamedTuple):
     changes: dict[str, str]
     packages: list[str]
     streams: dict[str, Moved]
+    filters: list[Filter]
+
+
+class Given(NamedTuple):
+    """What earlier steps hand on, without running in the same process."""
+
+    streams: States
+    filters: tuple[Filter, ...]
 
 
 class Session:
@@ -64,10 +74,10 @@ class Session:
         """It is not, in a fork of the process that started it."""
         return self._owner == os.getpid()
 
-    def run(self, step: Step, states: States, log: str) -> Outcome | None:
+    def run(self, step: Step, given: Given, log: str) -> Outcome | None:
         """None if the process has died, or the result cannot be handed over."""
         with suppress(Exception):
-            self._out.write(pickle.dumps((step, states, log)))
+            self._out.write(pickle.dumps((step, given, log)))
             outcome: Outcome = pickle.load(self._in)
             return outcome
         return None
@@ -91,13 +101,15 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
     warnings = _Collector()
     logging.getLogger("sphinx").handlers[:] = [warnings]
     recorder, leaks, had = Recorder(observer, os.devnull), Leaks(observer), set(sys.modules)
-    streams = Streams()
+    streams, filters = Streams(), Filters()
     recorder.start()
     with suppress(EOFError):
-        for step, states, log in iter(lambda: pickle.load(requests), None):
+        for step, given, log in iter(lambda: pickle.load(requests), None):
             with recorder.unheard():
                 recorder.turn_to(log)
-                streams.begin(states)
+                streams.begin(given.streams)
+                filters.begin(given.filters)
+                modules, path = set(sys.modules), list(sys.path)
                 leaks.begin()
             try:
                 result = tools[step.tool](*step.arguments)
@@ -109,10 +121,12 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
                 packages = [
                     name for name in list(sys.modules) if name not in had and _is_installed(observer, name)
                 ]
-                result = result._replace(logged=tuple(warnings.take()))
-                answers.write(pickle.dumps(Outcome(result, *leaks.end(step.code), packages, streams.end())))
+                imported = imports.offered(step.code, sys.modules.keys() - modules, sys.path != path)
+                result = result._replace(logged=tuple(warnings.take()), changes=(*result.changes, *imported))
+                outcome = Outcome(result, *leaks.end(step.code), packages, streams.end(), filters.end())
+                answers.write(pickle.dumps(outcome))
                 answers.flush()
-    executed.run_exit_handlers()  # They end the pools that an example has left.
+    interpreter.run_exit_handlers()  # They end the pools that an example has left.
 
 
 def _is_installed(observer: Observer, name: str) -> bool:

@@ -201,7 +201,8 @@ class Usage:
         # Reading one through an instance or a metaclass is not seen.
         if edit.class_docstring and _NAMES_DOCSTRING.search(record.step.code):
             return "it may read a docstring of {}, which changed"
-        if former and _any_in(former, _words(self.records.store.get_object(record.result).printed)):
+        quoted = former.union(map(_words, edit.quotable))
+        if former and _any_in(quoted, _words(self.records.store.get_object(record.result).printed)):
             return "it shows a docstring of {}, which changed"
         return ""
 
