@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import inspect
 import re
+from contextlib import suppress
 from types import CodeType
 from typing import Iterator, NamedTuple
 
@@ -32,10 +33,12 @@ class Calls:
 
     def prepare(self) -> None:
         """Call this before a fork, so that each fork need not do the same."""
-        while self._modules:
-            path, module = self._modules.pop()
+        # A signal's handler or another thread may report meanwhile, so a module leaves the list last.
+        for path, module in list(self._modules):
             self._functions.setdefault(path, []).extend(_outermost(module))
             self._keepers.setdefault(path, []).extend(filter(_keeps_docstring, all_code(module)))
+            with suppress(ValueError):
+                self._modules.remove((path, module))
 
     def functions(self, path: str) -> list[CodeType]:
         """Those that have run."""
