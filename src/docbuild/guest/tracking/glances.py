@@ -30,6 +30,8 @@ def glance(value: Any, owners: Owners, depth: int = _DEPTH) -> Any:
         return id(value)
     if kind is FunctionType or kind.__name__ == "_lru_cache_wrapper":
         return (id(value), glance(_held_by(value, owners), owners, depth)) if depth == _DEPTH else id(value)
+    if kind is MappingProxyType:
+        return glance(gc.get_referents(value)[0], owners, depth)
     for base in (dict, list, tuple, set, deque):
         if issubclass(kind, base):
             items = dict.items(value) if base is dict else base.__iter__(value)
@@ -60,8 +62,6 @@ def has_grown(before: Any, now: Any) -> bool:
 def _parts(value: Any, kind: type) -> dict[Any, Any] | None:
     if kind is ContextVar:
         return {"": value.get(None)}
-    if kind is MappingProxyType:
-        return dict(enumerate(gc.get_referents(value)))
     if issubclass(kind, threading.local):
         return dict(threading.local.__getattribute__(value, "__dict__"))
     parts = scope_of(value)
