@@ -9,12 +9,12 @@ def test_a_report_that_interrupts_another_is_complete(monkeypatch):
     exec(code, scope)
     scope["used"]()
     watched.add("lib.py", code)
-    usual = calls.all_code
+    usual = calls._outermost
 
     def interrupted(each):
-        monkeypatch.setattr(calls, "all_code", usual)
+        monkeypatch.setattr(calls, "_outermost", usual)
         inner.append(watched.report())
         return usual(each)
 
-    monkeypatch.setattr(calls, "all_code", interrupted)
+    monkeypatch.setattr(calls, "_outermost", interrupted)
     assert watched.report()["lib.py"].lines == inner[0]["lib.py"].lines == {1}
