@@ -57,15 +57,25 @@ def inherited_variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLE.fullmatch(name)}
 
 
-def build_variables(extra: Mapping[str, str] | None = None, passed: Sequence[str] = ()) -> dict[str, str]:
-    """The environment for the project's own code: no secrets but those that match `passed`."""
+def build_variables(
+    extra: Mapping[str, str | None] | None = None, passed: Sequence[str] = ()
+) -> dict[str, str]:
+    """The environment for the project's own code: no secrets but those that match `passed`.
+
+    None in `extra` removes a variable.
+    """
     variables = {
         name: value
         for name, value in inherited_variables().items()
         if any(fnmatchcase(name, pattern) for pattern in passed)
         or not (_is_secret(name, value) or name.startswith("PYTHON") or name == "VIRTUAL_ENV")
     }
-    return variables | dict(extra or {})
+    return {name: value for name, value in {**variables, **(extra or {})}.items() if value is not None}
+
+
+def without_credentials(text: str) -> str:
+    """`text` with its URLs fit to keep or publish. The user `git` of an SSH address is no secret."""
+    return re.sub(r"(?<=://)(?!git@)[^/\s]+@", "", text)
 
 
 def _is_secret(name: str, value: str) -> bool:

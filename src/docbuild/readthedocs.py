@@ -1,16 +1,31 @@
 """Reads a project's Read the Docs configuration, in its old and new forms."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from docbuild.progress import log
+from docbuild import shell
+from docbuild.text import load_yaml
 
 _NAMES = (".readthedocs.yaml", ".readthedocs.yml", "readthedocs.yaml", "readthedocs.yml")
-_MAX_BYTES = 1 << 20
+_STAGES = """
+    post_checkout pre_system_dependencies post_system_dependencies pre_create_environment create_environment
+    post_create_environment pre_install install post_install pre_build build.html post_build
+"""
+#: The service's stages, in order. `build.commands` takes the place of them all, and counts as `build.html`.
+STAGES = tuple(_STAGES.split())
+_KEYS = """
+    version requirements_file conda.environment conda.file submodules.include submodules.exclude
+    submodules.recursive sphinx.configuration sphinx.builder sphinx.fail_on_warning python.version
+    python.install python.pip_install python.setup_py_install python.extra_requirements build.os build.image
+    build.apt_packages build.commands build.tools.python build.tools.nodejs build.tools.rust
+    build.tools.golang build.tools.ruby
+"""
+_FOLLOWED = frozenset({*_KEYS.split(), *(f"build.jobs.{stage}" for stage in STAGES)})
 
 
 @dataclass(frozen=True)
@@ -21,51 +36,51 @@ class Config:
     conf: str | None
     builder: str | None
     python: str | None
-    install: tuple[str, ...]  #: Lines as in a requirements file, with `--group NAME` for a group.
-    commands: tuple[tuple[str, ...], ...]  #: The words of each shell command.
+    install: tuple[str, ...]  #: Lines as in a requirements file.
+    jobs: tuple[tuple[str, str], ...]  #: Each shell script with its stage, in order.
+    commands: tuple[tuple[str, ...], ...]  #: The words of their commands, and of those for `method: uv`.
     submodules: bool  #: Whether the build asks for any.
+    conda: str
+    apt_packages: tuple[str, ...]
+    tools: Mapping[str, str]  #: Languages, each with its version.
+    fail_on_warning: bool
+    left_out: tuple[str, ...]  #: The keys that docbuild does not follow.
 
 
 def load(*folders: Path) -> Config | None:
     """The configuration in the first of `folders` that has one."""
     file = next((folder / name for folder in folders for name in _NAMES if (folder / name).is_file()), None)
-    if file is None or file.stat().st_size > _MAX_BYTES:
+    if file is None:
         return None
-    import yaml
-
-    try:
-        # The base loader leaves all values as text, so that 3.10 does not turn into 3.1.
-        data = yaml.load(file.read_bytes(), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        log.debug("Ignoring %s, which is not valid YAML.", file.name)
-        return None
-    commands = tuple(words for line in _shell_lines(data) for words in split_commands(line))
-    python = _text(data, "build", "tools", "python") or _text(data, "python", "version")
-    builder = _text(data, "sphinx", "builder")
-    for words in commands:
-        if any("sphinx" in word for word in words) and "dirhtml" in words:
-            builder = "dirhtml"
+    data = load_yaml(file, "bad-readthedocs", "`readthedocs = false`")
+    jobs = [("build.html", script) for script in _texts(_at(data, "build", "commands"))] or [
+        (stage, script)
+        for stage in STAGES
+        for script in _texts(_at(data, "build", "jobs", *stage.split(".")))
+    ]
+    scripts = [*_uv_syncs(data), *(script for _, script in jobs)]
+    commands = tuple(words for script in scripts for words in shell.split_commands(script))
+    tools = {name: _text(data, "build", "tools", name).strip() for name in _table(data, "build", "tools")}
+    python = tools.pop("python", "") or _text(data, "python", "version")
+    builder = _text(data, "sphinx", "builder").replace("htmldir", "dirhtml")
+    if any("dirhtml" in words and any("sphinx" in word for word in words) for words in commands):
+        builder = "dirhtml"
+    is_other_python = python.startswith(("2", "pypy"))
     return Config(
         file,
-        _text(data, "sphinx", "configuration") or None,
-        {"dirhtml": "dirhtml", "htmldir": "dirhtml", "html": "html"}.get(builder),
+        os.path.normpath(conf) if (conf := _text(data, "sphinx", "configuration")) else None,
+        builder or None,
         python if re.fullmatch(r"3\.\d{1,2}", python) else None,
         tuple(_install(data)),
+        tuple(jobs),
         commands,
         bool(_at(data, "submodules")) or any("submodule" in word for words in commands for word in words),
+        _text(data, "conda", "environment") or _text(data, "conda", "file"),
+        tuple(_texts(_at(data, "build", "apt_packages"))),
+        tools,
+        _text(data, "sphinx", "fail_on_warning").lower() in ("true", "yes", "on"),
+        (*_left_out(data, ""), *[f"python: {python}"] * is_other_python),
     )
-
-
-def split_commands(script: str) -> Iterator[tuple[str, ...]]:
-    """The words of each simple command in a shell script, as far as that can be told without a shell."""
-    for line in re.split(
-        r"&&|\|\||\n|;\s+(?=[a-z]+\s)(?!python_|sys_|platform_)", script.replace("\\\n", " ")
-    ):
-        try:
-            if words := shlex.split(line, comments=True):
-                yield tuple(words)
-        except ValueError:
-            continue
 
 
 def _at(data: Any, *keys: str) -> Any:
@@ -74,33 +89,51 @@ def _at(data: Any, *keys: str) -> Any:
     return data
 
 
+def _table(data: Any, *keys: str) -> dict[str, Any]:
+    return value if isinstance(value := _at(data, *keys), dict) else {}
+
+
 def _text(data: Any, *keys: str) -> str:
     value = _at(data, *keys)
     return value if isinstance(value, str) and value not in ("null", "~") and "\0" not in value else ""
 
 
 def _texts(value: Any) -> list[str]:
-    return [
-        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item
-    ]
+    return [item for item in (value if isinstance(value, list) else [value]) if _text(item)]
 
 
-def _shell_lines(data: Any) -> Iterator[str]:
-    yield from _texts(_at(data, "build", "commands"))
-    jobs = _at(data, "build", "jobs")
-    for job in jobs.values() if isinstance(jobs, dict) else ():
-        yield from _texts(job.get("html") if isinstance(job, dict) else job)
+def _left_out(table: dict[str, Any], above: str) -> Iterator[str]:
+    for key, value in table.items():
+        name = f"{above}{key}"
+        if isinstance(value, dict) and any(known.startswith(f"{name}.") for known in _FOLLOWED):
+            yield from _left_out(value, f"{name}.")
+        elif name not in _FOLLOWED and value not in ("", "null", "~", "none", "false", []):
+            yield name
+
+
+def _steps(data: Any) -> list[Any]:
+    return steps if isinstance(steps := _at(data, "python", "install"), list) else []
+
+
+def _uv_syncs(data: Any) -> Iterator[str]:
+    for step in _steps(data):
+        if _text(step, "command") == "sync":
+            words = ["uv", "sync"]
+            for kind in ("group", "extra"):
+                names = _at(step, f"{kind}s")
+                words += [f"--all-{kind}s"] if names == "all" else [f"--{kind}={n}" for n in _texts(names)]
+            yield shlex.join(words)
 
 
 def _install(data: Any) -> Iterator[str]:
-    steps = _at(data, "python", "install")
     first_form = {"requirements": _text(data, "requirements_file")}
     if extras := _at(data, "python", "extra_requirements"):
         first_form |= {"path": ".", "extra_requirements": extras}
-    for step in [first_form, *(steps if isinstance(steps, list) else ())]:
+    for step in [first_form, *(step for step in _steps(data) if _text(step, "command") != "sync")]:
         if file := _text(step, "requirements"):
             yield f"-r {file}"
         extras = ",".join(_texts(_at(step, "extra_requirements") or _at(step, "extras")))
         if (path := _text(step, "path")) or extras:
             yield f"./{path}[{extras}]" if extras else f"./{path}"
-        yield from (f"--group {group}" for group in _texts(_at(step, "groups")))
+        groups = _at(step, "groups")
+        yield from (f"--group {group}" for group in (["*"] if groups == "all" else _texts(groups)))

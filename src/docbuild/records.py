@@ -1,11 +1,12 @@
 """The frozen records that the stages hand to each other."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from docbuild import readthedocs
 from docbuild.git import Git
 from docbuild.settings import Settings
 
@@ -49,6 +50,14 @@ class Checkout:
     docs: Path  #: The Sphinx sources. Need not exist when there is no `conf.py`.
     conf: Path | None  #: The project's `conf.py`.
     builder: str
+    hosted: readthedocs.Config | None = None
+    follows_hosted: bool = False  #: Whether that file's jobs and variables apply.
+    #: Changes to docbuild's own variables, for the project's code. None removes one.
+    variables: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def hosted_output(self) -> Path:
+        return self.root / "_readthedocs"
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,8 @@ class Packages:
 
     python: str
     pins: tuple[str, ...]
+    conda: tuple[str, ...] = ()  #: As `name=version=build`, like `programs`.
+    programs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,12 +85,34 @@ class Environment:
 
 
 @dataclass(frozen=True)
+class SphinxCall:
+    """How the project's recipe runs Sphinx. None leaves a choice to the checkout."""
+
+    workdir: Path | None = None
+    docs: Path | None = None
+    conf: Path | None = None
+    builder: str | None = None
+    tags: tuple[str, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)  #: As `-D` gives them.
+    variables: Mapping[str, str] = field(default_factory=dict)  #: Those that the recipe sets.
+    strict: bool = False
+
+    def applied_to(self, checkout: Checkout) -> Checkout:
+        docs, conf = self.docs or checkout.docs, self.conf or checkout.conf
+        return replace(checkout, docs=docs, conf=conf, builder=self.builder or checkout.builder)
+
+
+@dataclass(frozen=True)
 class Workspace:
     """A revision that is ready for Sphinx, with the settings for its version."""
 
     checkout: Checkout
     environment: Environment
     settings: Settings
+    call: SphinxCall = field(default_factory=SphinxCall)
+    generated: bool = False  #: Whether commands have written files, and so must run again after an edit.
+    #: Runs the jobs that come after Sphinx on a folder of pages, and gives the folder of the result.
+    finish: Callable[[Path], Path] = Path
 
 
 @dataclass(frozen=True)

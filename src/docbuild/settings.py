@@ -4,7 +4,6 @@ import dataclasses
 import difflib
 import re
 import shlex
-import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -12,10 +11,11 @@ from decimal import Decimal
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
+import tomli
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from docbuild.errors import UsageError
+from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log
 from docbuild.text import decode
 
@@ -35,7 +35,12 @@ class Settings:
     python: str | None = None
     install: tuple[str, ...] | None = None
     resolve_date: str | None = None  #: An ISO date or time, or "today".
+    conda: str | bool = True  #: A file, or whether to look for one.
+    programs: tuple[str, ...] | None = None
+    readthedocs: bool = True
     prepare: tuple[str, ...] = ()
+    tags: tuple[str, ...] | None = None
+    workdir: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
     sphinx: Mapping[str, Any] = field(default_factory=dict)
@@ -101,6 +106,17 @@ def parse(table: object, origin: str) -> Settings:
     return Settings(**values, **{f"check_{key}": value for key, value in check.items()}, overrides=overrides)
 
 
+def check_builder(name: str) -> str:
+    """The builder that a project's recipe names, if docbuild can publish its pages."""
+    if name not in ("html", "dirhtml"):
+        raise DocbuildError(
+            "unsupported-builder",
+            f"The project's recipe uses the builder {name!r:.60}; docbuild publishes `html` and `dirhtml`.",
+            'Set `builder = "html"` to build one page for each source file.',
+        )
+    return name
+
+
 def _text_of(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise UsageError(
@@ -112,7 +128,7 @@ def _text_of(path: Path) -> str:
 def _parse(text: str, origin: str) -> dict[str, Any]:
     try:
         # Decimal keeps `python = 3.10` from turning into 3.1.
-        return tomllib.loads(text, parse_float=Decimal)
+        return tomli.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         # Escaped, so that a curly quote or a non-breaking space pasted from a web page shows.
         place = re.search(r"at line (\d+)", str(error))
@@ -305,7 +321,14 @@ _BUILD_KEYS: dict[str, Callable[[Any], Any]] = {
     "python": _matching(r"[23]\.[0-9]{1,2}(\.[0-9]{1,3})?", 'a version such as "3.12"'),
     "install": _list_of(_text),
     "resolve_date": _date,
+    "conda": lambda value: value if isinstance(value, bool) else _folder(value),
+    "programs": _list_of(
+        _matching(r"\w[\w.-]*( *[<>=!~]=?[\w.*,<>=!|+ -]+)?", 'conda-forge packages, such as ["pandoc>=3"]')
+    ),
+    "readthedocs": _switch,
     "prepare": _list_of(_command),
+    "tags": _list_of(_matching(r"[^\s-]\S*", 'a list of Sphinx tags, such as ["public"]')),
+    "workdir": _folder,
     "env": _variables,
     "pass_env": _list_of(_text),
     "sphinx": lambda value: _plain(_table(value)),

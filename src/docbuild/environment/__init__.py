@@ -2,5 +2,6 @@
 
 from docbuild.environment.preparation import prepare
 from docbuild.environment.provider import provide
+from docbuild.environment.workspaces import workspace
 
-__all__ = ["prepare", "provide"]
+__all__ = ["prepare", "provide", "workspace"]

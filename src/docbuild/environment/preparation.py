@@ -13,6 +13,11 @@ from docbuild.settings import Settings
 def prepare(checkout: Checkout, env: Environment, settings: Settings) -> Settings:
     """Run the `prepare` commands in the checkout, and return the settings with those that were run."""
     commands = settings.prepare or tuple(apidoc.commands_for(checkout))
+    run(commands, checkout, env, settings)
+    return replace(settings, prepare=commands)
+
+
+def run(commands: tuple[str, ...], checkout: Checkout, env: Environment, settings: Settings) -> None:
     for command in commands:
         stage(f"Running {command}")
         done = process.run(command, cwd=checkout.project, env=env.variables, timeout=settings.timeout)
@@ -25,4 +30,3 @@ def prepare(checkout: Checkout, env: Environment, settings: Settings) -> Setting
                 "It runs in the folder of the packaging files.",
                 done.output,
             )
-    return replace(settings, prepare=commands)

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from docbuild import process
@@ -14,14 +15,15 @@ from docbuild.records import Checkout, Environment, Packages
 from docbuild.settings import Settings
 
 
-def use(folder: Path, checkout: Checkout, settings: Settings, held: ExitStack) -> Environment:
+def use(folder: Path, checkout: Checkout, settings: Settings, held: ExitStack, unbuilt: bool) -> Environment:
     main = metadata.with_modules(metadata.read(checkout.project), settings.modules)
     tools = docs_tools.used_by(checkout, settings, main.modules)
     modules = [*main.modules, *(module for module in tools if "." not in module)]
     venv = venv_probe.inspect(folder, modules, process.build_variables(settings.env, settings.pass_env))
     linked = []
     if venv.modules.isdisjoint(main.modules) and main.canonical_name not in venv.packages:
-        main, failure = loading.load_main(checkout, venv.python, settings, held)
+        load = partial(loading.load, checkout=checkout, python=venv.python, settings=settings, held=held)
+        main, failure = loading.load_main(checkout, settings, metadata.read if unbuilt else load)
         loading.warn_unbuilt(failure)
         linked = [main]
     elif venv.modules.isdisjoint(main.modules) and main.modules:

@@ -107,7 +107,10 @@ def _failure(job: Job, error: BaseException) -> Failure:
         cause = error.__cause__ or getattr(error, "orig_exc", None)
         if cause is None and type(error).__module__ == "sphinx.errors":
             cause = error.__context__
-        if not isinstance(cause, BaseException) or cause in seen:
+        cause = _telling(getattr(error, "exceptions", None), job) or cause
+        # Only the outer error of this kind says which extension asks for a newer Sphinx.
+        is_clearer = type(error).__name__ == "VersionRequirementError"
+        if not isinstance(cause, BaseException) or cause in seen or is_clearer:
             break
         error = cause
         seen.append(error)
@@ -120,3 +123,20 @@ def _failure(job: Job, error: BaseException) -> Failure:
         example=next(filter(None, (getattr(each, "docbuild_example", "") for each in seen)), ""),
         page=job.failed_page,
     )
+
+
+def _telling(group: object, job: Job) -> BaseException | None:
+    """Autosummary tries each part of a name as a module. The attempt that ran the most code has the cause."""
+
+    def depth(error: BaseException) -> int:
+        inner = error.__cause__ or error.__context__
+        files = (frame.filename for frame in traceback.extract_tb(error.__traceback__))
+        own = sum(name.startswith((job.root + os.sep, *job.library)) for name in files)
+        return own + (depth(inner) if inner else 0)
+
+    attempts = (
+        [each for each in group if isinstance(each, BaseException)]
+        if isinstance(group, (list, tuple))
+        else []
+    )
+    return max(attempts, key=depth, default=None)

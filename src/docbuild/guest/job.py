@@ -29,7 +29,7 @@ class Job(Project):
         self.leftovers: Leftovers | None = None
         self.failed_page = ""  # the source file that Sphinx was working on when an error ended the build
         others = [path for path in sys.path if path not in self.paths]
-        sys.path[:] = [*self.paths, *others, *self.spare, self.conf]
+        sys.path[:] = [*self.paths, *others, *self.spare, *dict.fromkeys((self.conf, self.workdir))]
         importlib.invalidate_caches()
         self._label_folders()
 
@@ -40,7 +40,7 @@ class Job(Project):
     def begin_build(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         os.makedirs(self.scratch)
-        os.chdir(self.conf)
+        os.chdir(self.workdir)
         os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
         self.leftovers = Leftovers(self.root, self.journal)
         self.listing, self.folders = self.leftovers.files, self.leftovers.folders

@@ -74,6 +74,10 @@ class Project(Message):
     dirty: bool
     epoch: int  # the commit's time
     overrides: dict[str, Json]  # laid over conf.py
+    workdir: str
+    tags: list[str]
+    defines: dict[str, str]  # as `-D` gives them
+    as_hosted: bool  # whether the variables of Read the Docs are docbuild's doing
     jobs: int
 
 

@@ -24,7 +24,8 @@ from docbuild.stamp import Stamper
 
 # A change to one of these may change the settings, the packages or the built library.
 _NEEDS_NEW_ENVIRONMENT = re.compile(
-    r"(\.(toml|lock|c|cc|cpp|h|hpp|pyx|pxd|rs)|setup\.(py|cfg)|tox\.ini|readthedocs\.ya?ml|requirements.*\.(txt|in))$"
+    r"(\.(toml|lock|c|cc|cpp|h|hpp|pyx|pxd|rs)|setup\.(py|cfg)|tox\.ini|readthedocs\.ya?ml|requirements.*\.(txt|in)"
+    r"|Makefile|(env|doc)[^/]*\.ya?ml)$"
 )
 _EARLY_PAGES = 40
 
@@ -81,7 +82,7 @@ class _Builder:
         renderer = self.renderer
         if (
             renderer
-            and not renderer.workspace.settings.prepare
+            and not renderer.workspace.generated
             and not any(map(_NEEDS_NEW_ENVIRONMENT.search, touched))
         ):
             before = renderer.workspace
@@ -90,7 +91,7 @@ class _Builder:
             # A version that comes from git is worked out when the library is built.
             from_git = old.commit[:7] in (before.environment.version or "")
             if old.commit == new.commit and (old.dirty == new.dirty or not from_git):
-                renderer.workspace = replace(before, checkout=checkout)
+                renderer.workspace = replace(before, checkout=before.call.applied_to(checkout))
                 return renderer
         self.renderer = None
         self.held.close()

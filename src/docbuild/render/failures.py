@@ -38,7 +38,9 @@ def explain(failure: Message | None, printed: str) -> DocbuildError:
         return DocbuildError("missing-package", cause, _install(failure.missing), printed)
     if failure.kind == "ThemeError" and "no theme named" in failure.message:
         return DocbuildError("missing-package", cause, _install("that theme"), printed)
-    if failure.kind == "UndefinedError":
+    if failure.kind == "VersionRequirementError":
+        remedy = "Allow a newer Sphinx, or hold that extension back with `install` or `resolve-date`."
+    elif failure.kind == "UndefinedError":
         remedy = "If a build script gives templates that value, set it as `sphinx.html_context.NAME`."
     elif failure.kind in _NETWORK:
         remedy = (
@@ -99,12 +101,14 @@ def refuse_failed_imports(warnings: Sequence[BuildWarning], checkout: Checkout) 
     if not failed:
         return
     first = failed[0]
-    missing = _NO_MODULE.search(first.message)
-    remedy = (
-        _install(missing[1])
-        if missing and "." not in missing[1]
-        else "Fix the import, or the name in the docs."
-    )
+    # Autosummary also reports the parts of the name that are no modules.
+    named = re.findall(r"\w+", re.split(r"\n|No module", first.message)[0])
+    lacking = [
+        name
+        for name in _NO_MODULE.findall(first.message)
+        if "." not in name or name.split(".")[0] not in named
+    ]
+    remedy = _install(lacking[0]) if lacking else "Fix the import, or the name in the docs."
     raise DocbuildError(
         "import-failed",
         f"{first}" + (f"\n{len(failed) - 1} more like it are listed above." if len(failed) > 1 else ""),

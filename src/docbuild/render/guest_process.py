@@ -82,13 +82,14 @@ class Guest:
 
     def _project(self) -> protocol.Project:
         checkout, environment = self.workspace.checkout, self.workspace.environment
-        revision = checkout.revision
+        revision, call = checkout.revision, self.workspace.call
+        conf = checkout.conf.parent if checkout.conf else checkout.docs
         with cache.entry("inventories", "all") as inventories:
             pass  # The guest replaces these files whole, so it needs no lock.
         return protocol.Project(
             root=str(checkout.root),
             docs=str(checkout.docs),
-            conf=str(checkout.conf.parent if checkout.conf else checkout.docs),
+            conf=str(conf),
             builder=checkout.builder,
             scratch=str(self.scratch),
             journal=str(self._journal),
@@ -104,6 +105,10 @@ class Guest:
             dirty=revision.dirty,
             epoch=int(revision.date.timestamp()),
             overrides=dict(self.workspace.settings.sphinx),
+            workdir=str(call.workdir or conf),
+            tags=list(call.tags),
+            defines=dict(call.defines),
+            as_hosted=checkout.follows_hosted,
             jobs=self.jobs,
         )
 

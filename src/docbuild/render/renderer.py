@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 import shutil
 import time
 from collections import Counter
@@ -60,7 +61,10 @@ class Renderer:
         workspace = self._guest.workspace = self.workspace
         checkout, environment, settings = workspace.checkout, workspace.environment, workspace.settings
         starter.write_starter(workspace)
-        tools = cache.key(environment.packages, dict(settings.env), settings.prepare, _own_code())
+        # Other programs may read these unseen. A new commit or cache folder is no reason to start afresh.
+        variables = repr(workspace.call.variables).replace(str(self._guest.home), "")
+        variables = re.sub(rf"{checkout.revision.commit[:7]}\w*", "", variables)
+        tools = cache.key(environment.packages, dict(settings.env), variables, settings.prepare, _own_code())
         self._borrow_pages(tools)
         stage("Starting Sphinx")
         reason = "a release is always rendered clean" if checkout.revision.kind == "release" else _ASKED

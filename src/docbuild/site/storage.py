@@ -101,7 +101,12 @@ def _entry(table: object) -> Entry:
 
 
 def dump_packages(packages: Packages) -> bytes:
-    return documents.dump({"python": packages.python, "packages": packages.pins})
+    return documents.dump(packages_table(packages))
+
+
+def packages_table(packages: Packages) -> dict[str, object]:
+    more = {"conda": packages.conda, "programs": packages.programs}
+    return {"python": packages.python, "packages": packages.pins} | {k: v for k, v in more.items() if v}
 
 
 def packages_from(table: object) -> Packages:
@@ -112,7 +117,11 @@ def packages_from(table: object) -> Packages:
     for pin in pins:
         if not pin[:1].isalnum() or not pin.isprintable():
             raise ValueError(f"{pin!r:.60} is not a package")
-    return Packages(python, pins)
+    conda, programs = texts(table, "conda"), texts(table, "programs")
+    for pin in conda + programs:
+        if not re.fullmatch(r"\w[\w.+-]*=[\w.+!]+=[\w.+]+", pin):
+            raise ValueError(f"{pin!r:.60} is not a conda package")
+    return Packages(python, pins, conda, programs)
 
 
 def load_packages(data: bytes | None, name: str) -> Packages:

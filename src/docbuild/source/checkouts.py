@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from docbuild import cache
 from docbuild.git import Git
 from docbuild.records import Checkout, Project, Revision
 from docbuild.settings import Settings
-from docbuild.source import history, layout, revisions, uncommitted
+from docbuild.source import history, layout, revisions, uncommitted, variables
 from docbuild.source.mirror import Mirror
 from docbuild.text import decode
 
@@ -21,7 +22,10 @@ _READS_HISTORY = re.compile(
     r"setuptools.scm|use_scm_version|(hatch|flit).(vcs|scm)|versioneer|versioningit|dunamai|\bpbr\b|miniver"
     r"|dynamic.versioning|git.versioning|source\s*=\s*.(scm|vcs)|git\W+(describe|rev-list)"
 )
-_SHOWS_HISTORY = re.compile(r"last_updated_by_git|sphinx_git\b|reno\.sphinxext|git\W+log\b")
+_SHOWS_HISTORY = re.compile(
+    r"last_updated_by_git|sphinx_git(stamp)?\b|reno\.sphinxext|sitemap_show_lastmod|add_last_updated"
+    r"|git\W+(log|blame|shortlog|fetch)\b|iter_commits"
+)
 
 
 @contextmanager
@@ -44,7 +48,12 @@ def checkout(project: Project, revision: Revision, settings: Settings) -> Iterat
         if commit and (mirror.root / ".git/shallow").exists() and _needs_history(found):
             history.complete_history(project, commit)
             mirror.link(commit, branch, tag)
-        yield found
+        named = {
+            "READTHEDOCS_PROJECT": _identity(project).lower(),
+            "READTHEDOCS_GIT_CLONE_URL": mirror.origin,
+        }
+        changes = variables.for_build(project, found) | (named if found.follows_hosted else {})
+        yield replace(found, variables=changes)
     cache.trim_when_due()
 
 
@@ -87,7 +96,10 @@ def _text(path: Path) -> str:
 def _needs_history(found: Checkout) -> bool:
     files = [found.project / name for name in ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml")]
     conf = _text(found.conf) if found.conf else ""
-    if _SHOWS_HISTORY.search(conf):
+    # The docs' own extensions are beside conf.py, or one folder down.
+    near = (found.conf.parent.glob(form) for form in ("*.py", "*ext*/*.py") if found.conf)
+    jobs = [script for _, script in found.hosted.jobs] if found.hosted else []
+    if any(map(_SHOWS_HISTORY.search, [*jobs, *map(_text, chain(*near))])):
         return True
     # A release's version comes from its own tag.
     return found.revision.kind != "release" and any(map(_READS_HISTORY.search, [conf, *map(_text, files)]))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from docbuild import readthedocs
-from docbuild.errors import UsageError
+from docbuild.errors import DocbuildError, UsageError
+from docbuild.progress import log
 from docbuild.records import Checkout, Revision
-from docbuild.settings import PACKAGING_FILES, Settings
+from docbuild.settings import PACKAGING_FILES, Settings, check_builder
 
 _DOCS = re.compile(r"docs?|documentation|docs?[-_]?(src|source)|sphinx([-_]?docs?)?|manual", re.IGNORECASE)
 _NOT_DOCS = re.compile(
@@ -21,20 +22,36 @@ _DEEPEST = 3
 def find(revision: Revision, root: Path, folder: Path, settings: Settings) -> Checkout:
     # A package that lives in a subfolder today may once have been the whole repository.
     project = root / folder if (root / folder).is_dir() else root
-    hosted = readthedocs.load(project, root, project / "docs")
+    hosted = _hosted(project, root, settings)
+    named = _inside(root, root / hosted.conf) if hosted and hosted.conf else None
     if settings.docs is not None:
         docs, conf = _chosen(revision, root, project, settings.docs)
     else:
-        named = _inside(root, root / hosted.conf) if hosted and hosted.conf else None
         # In a monorepo, the file at the top may be about another package.
-        conf = named if named and named.is_file() and named.is_relative_to(project) else _search(project)
+        own = named if named and named.is_relative_to(project) else None
+        conf = own if own and own.is_file() else _search(project)
+        if conf is None and hosted and hosted.jobs and settings.readthedocs:
+            conf = own  # A job may write it.
         docs = conf.parent if conf else _pages_folder(project)
         if conf is None and project != root:
             docs, conf = _shared(root, docs)
     if conf and not _has_pages(docs):
         docs = next((docs / name for name in ("source", "src") if _has_pages(docs / name)), docs)
-    builder = settings.builder or (hosted and hosted.builder) or "html"
-    return Checkout(revision, root, _packaged(project, conf), docs, conf, builder)
+    builder = check_builder(settings.builder or (hosted and hosted.builder) or "html")
+    is_about_others = bool(named and named != conf and named.is_file())
+    follows = bool(hosted and conf and not is_about_others and "mkdocs" not in hosted.left_out)
+    packaged = _packaged(project, conf)
+    return Checkout(revision, root, packaged, docs, conf, builder, hosted, follows and settings.readthedocs)
+
+
+def _hosted(project: Path, root: Path, settings: Settings) -> readthedocs.Config | None:
+    try:
+        return readthedocs.load(project, root, project / "docs", root / "docs")
+    except DocbuildError as error:
+        if settings.readthedocs:
+            raise
+        log.warning("%s Going on without it.", error.cause)
+        return None
 
 
 def _inside(root: Path, path: Path) -> Path | None:
@@ -53,7 +70,12 @@ def _chosen(revision: Revision, root: Path, project: Path, setting: str) -> tupl
             "Correct it, remove it so that the folder is found, or set it for old versions in `overrides`.",
         )
     conf = next((path for path in (docs / "conf.py", docs / "source/conf.py") if path.is_file()), None)
-    return conf.parent if conf else docs, conf
+    if conf:
+        return conf.parent, conf
+    # As with `sphinx-build -c docs docs/source`.
+    above = (folder for folder in docs.parents if folder.is_relative_to(project))
+    confs = (folder / "conf.py" for folder in above if _is_sphinx_conf(folder))
+    return docs, next(confs, None)
 
 
 def _search(project: Path) -> Path | None:
@@ -88,12 +110,8 @@ def _rank(conf: Path) -> tuple[int, int, bool]:
 
 
 def _confs(folder: Path, depth: int) -> Iterator[Path]:
-    conf = folder / "conf.py"
-    # Libraries have modules called conf.py too.
-    if conf.is_file() and (
-        _has_pages(folder) or _DOCS.fullmatch(folder.name) or _SPHINX_SETTING.search(conf.read_bytes())
-    ):
-        yield conf
+    if _is_sphinx_conf(folder):
+        yield folder / "conf.py"
         if depth:
             return
     if depth < _DEEPEST and not (depth and (folder / ".git").exists() and not _DOCS.fullmatch(folder.name)):
@@ -103,6 +121,14 @@ def _confs(folder: Path, depth: int) -> Iterator[Path]:
             package = (folder / name / "__init__.py").exists() and not _DOCS.fullmatch(name)
             if not _NOT_DOCS.fullmatch(name) and not (package and depth):
                 yield from _confs(folder / name, depth + 1)
+
+
+def _is_sphinx_conf(folder: Path) -> bool:
+    """Libraries have modules called conf.py too."""
+    conf = folder / "conf.py"
+    return conf.is_file() and bool(
+        _has_pages(folder) or _DOCS.fullmatch(folder.name) or _SPHINX_SETTING.search(conf.read_bytes())
+    )
 
 
 def _has_pages(folder: Path) -> bool:

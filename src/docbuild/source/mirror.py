@@ -1,9 +1,12 @@
 """Keeps a folder exactly as a commit has it, as a repository that borrows another's objects."""
 
+import json
 import os
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from docbuild import cache, process, readthedocs
@@ -26,6 +29,12 @@ attributesfile =
 [gc]
 auto = 0
 {extensions}"""
+_ORIGIN = """\
+[remote "origin"]
+\turl = {url}
+\tfetch = +refs/heads/*:refs/remotes/origin/*
+"""
+_SSH = re.compile(r"ssh://(?:[^@/]+@)?([^/:]+)(?::\d+)?/(.+)|(?:[^@/]+@)?([\w.-]{2,}):(?!//)/?(.+)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,11 @@ class Mirror:
     source: Git
     root: Path
     nested: bool = False  #: Whether this is a submodule.
+
+    @cached_property
+    def origin(self) -> str:
+        """The address of the source's origin, without credentials."""
+        return process.without_credentials(self.source.attempt("config", "remote.origin.url").text)
 
     def git(self, *args: str, stdin: bytes = b"") -> str:
         where = {"GIT_DIR": str(self.root / ".git"), "GIT_WORK_TREE": str(self.root)}
@@ -79,9 +93,13 @@ class Mirror:
             shutil.copyfile(self.source.root / shallow, own / "shallow")
         extensions = "" if hashing == "sha1" else f"[extensions]\nobjectformat = {hashing}\n"
         config = _CONFIG.format(format=int(bool(extensions)), posix=os.name == "posix", extensions=extensions)
-        (own / "config").write_text(config)
+        if self.origin:
+            # Some extensions read this file themselves, and expect quotes only where git would write them.
+            quoted = json.dumps(self.origin, ensure_ascii=False)
+            config += _ORIGIN.format(url=quoted if re.search(r'[\s#;"\\]', self.origin) else self.origin)
+        (own / "config").write_bytes(os.fsencode(config))
 
-        refs = self._tags(commit, tag)
+        refs = self._refs(commit, tag)
         if branch and commit:
             refs[f"refs/heads/{branch}"] = commit
         (own / "packed-refs").write_bytes(
@@ -101,12 +119,15 @@ class Mirror:
             nothing = self.source("hash-object", "-t", "tree", "--stdin")
             self.source("diff", "--shortstat", "--no-ext-diff", "--no-renames", nothing, commit)
 
-    def _tags(self, commit: str | None, release: str | None) -> dict[str, str]:
+    def _refs(self, commit: str | None, release: str | None) -> dict[str, str]:
+        """The source's tags, and what it knows of origin's branches."""
         tags = {}
-        listed = self.source("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags")
+        form = "--format=%(refname) %(objectname) %(*objectname)"
+        listed = self.source("for-each-ref", form, "refs/tags", "refs/remotes/origin")
         for ref, *targets in map(str.split, listed.splitlines()):
             # Of two tags on one commit, `git describe` might pick the one that is not being built.
-            if not release or commit not in targets or ref == f"refs/tags/{release}":
+            is_rival = release and commit in targets and ref.startswith("refs/tags/")
+            if not is_rival or ref == f"refs/tags/{release}":
                 tags[ref] = targets[0]
         if release and commit:
             tags.setdefault(f"refs/tags/{release}", commit)
@@ -143,7 +164,9 @@ class Mirror:
                 Mirror(source, self.root / path, nested=True).move(commit, branch=None, tag=None, clean=clean)
             except DocbuildError as error:
                 # Read the Docs fetches no submodule unless asked, so such docs are known to need none.
-                hosted = None if self.nested else readthedocs.load(self.root)
+                hosted = None
+                with suppress(DocbuildError):
+                    hosted = None if self.nested else readthedocs.load(self.root)
                 if error.code != "submodule-missing" or not hosted or hosted.submodules:
                     raise
                 log.warning("%s Going on without it, as %s asks for none.", error.cause, hosted.file.name)
@@ -161,35 +184,36 @@ class Mirror:
         with cache.entry("submodules", cache.key(process.redact(url))) as folder:
             store = Git(folder)
             store("init", "--quiet", "--bare")
-            store(
-                "config", "remote.origin.url", re.sub(r"(?<=://)[^/@]*:[^/@]*@|(?<=https://)[^/@]*@", "", url)
-            )
+            store("config", "remote.origin.url", process.without_credentials(url))
             if store.commit_of(commit):
                 return store
             stage(f"Fetching the submodule {path}")
-            access = self._access()
-            done = store.attempt(
-                "fetch",
-                "-q",
-                "--depth=1",
-                "--no-write-fetch-head",
-                "--",
-                url,
-                f"{commit}:refs/kept/{commit}",
-                env=access,
-            )
-            if done.status:
-                whole = ("--depth=1000000000", "--no-write-fetch-head", "--", url, "+refs/*:refs/all/*")
-                done = store.attempt("fetch", "-q", *whole, env=access)
+            fetch, access, errors = ("fetch", "-q", "--no-write-fetch-head"), self._access(), ""
+            for address in self._addresses(url):
+                for depth, refs in ((1, f"{commit}:refs/kept/{commit}"), (1000000000, "+refs/*:refs/all/*")):
+                    if not store.commit_of(commit):
+                        done = store.attempt(*fetch, f"--depth={depth}", "--", address, refs, env=access)
+                        errors = done.errors
             if not store.commit_of(commit):
                 raise DocbuildError(
                     "submodule-missing",
                     f"Could not fetch {commit[:7]} of the submodule {path} from {process.redact(url)}.",
                     f"If it has moved, run `git config submodule.{name}.url NEW-ADDRESS`. "
                     f"If the docs do not need it, run `git config submodule.{name}.update none`.",
-                    done.errors,
+                    errors,
                 )
             return store
+
+    def _addresses(self, url: str) -> list[str]:
+        """Where to try. A CI job has no SSH key, but may reach the same host as it reached origin."""
+        ssh = _SSH.fullmatch(url)
+        if not ssh:
+            return [url]
+        host, path = filter(None, ssh.groups())
+        origin = self.source.attempt("config", "remote.origin.url").text
+        if server := re.match(rf"https?://([^/]+@)?{re.escape(host)}(:\d+)?/", origin):
+            return [server[0] + path, url]
+        return [url, f"https://{host}/{path}"]
 
     def _absolute(self, url: str) -> str:
         if not url.startswith(("./", "../")):

@@ -69,12 +69,12 @@ def of_default_docs(revision: Revision, settings: Settings) -> datetime:
     return max(CURRENT, of_revision(revision, settings))
 
 
-def cutoffs_for(revision: Revision, settings: Settings, python: Python) -> list[Cutoff]:
+def cutoffs_for(revision: Revision, settings: Settings, python: Python | None = None) -> list[Cutoff]:
     """The cutoffs to try, in order. A date that the user chose is the only one."""
     first = of_revision(revision, settings)
     if settings.resolve_date:
         return [Cutoff(max(first, EARLIEST))]
-    not_before = max(released(python.minor), EARLIEST)
+    not_before = max(released(python.minor), EARLIEST) if python else EARLIEST
     exact = max(revision.date, not_before)
     cutoffs = [
         Cutoff(date, exempts_pins=revision.kind != "release")

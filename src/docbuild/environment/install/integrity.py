@@ -3,12 +3,15 @@
 import json
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any, TypeVar
 
 from docbuild import cache
 
 _SEAL = "sealed.json"
+_Record = TypeVar("_Record")
 
 
 def intact_entry(kind: str, name: str, make: Callable[[Path, bool], None], held: ExitStack) -> Path:
@@ -28,14 +31,43 @@ def intact_entry(kind: str, name: str, make: Callable[[Path, bool], None], held:
     return entry
 
 
+def kept(kind: str, name: str, held: ExitStack) -> Path | None:
+    """An entry that was made earlier, if it is still whole."""
+    with cache.entry(kind, name) as entry:
+        if not _is_intact(entry):
+            return None
+        held.enter_context(cache.lease(entry))
+    return entry
+
+
+def save(file: Path, record: Any) -> None:
+    """Write a dataclass, with a checksum."""
+    fields = asdict(record)
+    file.write_text(json.dumps([cache.key(fields), fields]))
+
+
+def load(file: Path, kind: Callable[..., _Record]) -> _Record | None:
+    """What `save` wrote, unless the file is missing or fails its checksum."""
+    try:
+        check, fields = json.loads(file.read_bytes())
+        return kind(**fields) if check == cache.key(fields) else None
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
 def _seal(entry: Path) -> None:
     """Record each file's size, as the last step of making an entry."""
     sizes: dict[str, int] = {}
     listings = {}
     for parent, folders, names in os.walk(entry):
         place = os.path.relpath(parent, entry)
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        sizes |= {os.path.join(place, name): os.stat(os.path.join(parent, name)).st_size for name in names}
+        # Programs keep caches of their own under `var`.
+        folders[:] = [
+            name for name in folders if name != "__pycache__" and (name, place.count(os.sep)) != ("var", 0)
+        ]
+        for name in names:
+            with suppress(FileNotFoundError):  # Some conda packages have links that lead nowhere.
+                sizes[os.path.join(place, name)] = os.stat(os.path.join(parent, name)).st_size
         if place.endswith("site-packages"):
             listings[place] = _listing(parent)
     (entry / _SEAL).write_text(json.dumps([sizes, listings]))

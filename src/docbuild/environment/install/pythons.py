@@ -5,9 +5,9 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from pathlib import Path
@@ -36,6 +36,8 @@ _LAST_BEFORE = {9: (4, 2), 12: (6, 2)}
 class Python:
     minor: int
     path: Path
+    #: For the Python of a conda environment: installs that again in a folder, told whether this is a repair.
+    copy: Callable[[Path, bool], object] | None = field(default=None, repr=False)
 
     @property
     def version(self) -> str:
@@ -102,10 +104,11 @@ def _obtain(suited: list[int], tolerated: list[int], settings: Settings) -> Pyth
         minor = min(others, key=lambda minor: (abs(minor - wanted), minor))
         log.warning("Python 3.%d is not here and could not be downloaded; using 3.%d.", wanted, minor)
         return Python(minor, here[minor])
+    how = "with pyenv or conda, as uv has none" if wanted == OLDEST else f"(`uv python install 3.{wanted}`)"
     raise DocbuildError(
         "python-missing",
         f"Python 3.{wanted} is not on this machine and could not be downloaded.",
-        f"Install it (`uv python install 3.{wanted}`), or set `python` to one that is here: "
+        f"Install it {how}, or set `python` to one that is here: "
         f"{', '.join(f'3.{minor}' for minor in sorted(here))}.",
     )
 

@@ -1,16 +1,17 @@
 """Resolves requirements to exact packages as of a date, and remembers the answers."""
 
-import json
 import os
 import re
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from docbuild import cache, process
-from docbuild.environment.install import dates, uv, venvs
+from docbuild.environment.install import dates, integrity, uv, venvs
 from docbuild.environment.install.pythons import Python
 from docbuild.environment.recipe.requirement_line import name_of, pinned_version, without_pin
 from docbuild.errors import DocbuildError
@@ -18,7 +19,18 @@ from docbuild.progress import log, stage
 from docbuild.settings import Settings
 
 _OLD_SPHINX = re.compile(r"sphinx==(0\.|1\.[0-7](?!\d)).*")
-_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "PIP_INDEX_URL")
+_INDEX_VARIABLES = (
+    *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY"),
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
+)
+# Later releases of these do not work with a Sphinx before the given one, and neither side's metadata says so.
+_HELPERS = {
+    (5,): "sphinxcontrib-applehelp<1.0.5 sphinxcontrib-devhelp<1.0.3 sphinxcontrib-htmlhelp<2.0.2 "
+    "sphinxcontrib-qthelp<1.0.4 sphinxcontrib-serializinghtml<1.1.6",
+    (4, 0, 2): "jinja2<3.1",
+    (3, 5, 4): "docutils<0.18",
+    (3, 4): "alabaster<0.7.14",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Request:
     without: tuple[str, ...] = ()  #: The checkout's libraries, left out even if a package depends on them.
     overrides: tuple[str, ...] = ()
     may_loosen: bool = False  #: Whether exact versions may be dropped as a last resort.
+    origins: Mapping[str, str] = field(default_factory=dict, repr=False)  #: Who asks for each line.
 
 
 @dataclass(frozen=True)
@@ -48,12 +61,16 @@ def resolve(
 ) -> venvs.Venv:
     """An environment for the first cutoff at which the request can be met."""
     indexes = [process.redact(os.environ.get(name, "")) for name in _INDEX_VARIABLES]
-    name = cache.key(repr(request), sysconfig.get_platform(), indexes, cutoffs[0].flags())
+    name = cache.key(
+        repr(request), bool(request.python.copy), sysconfig.get_platform(), indexes, cutoffs[0].flags()
+    )
     # An answer for the first cutoff serves every commit with that cutoff, such as a month of a branch.
     # Any other answer depends on the commit's own date too, so its file is named after that.
     later = f"{cache.key([cutoff.flags() for cutoff in cutoffs[:2]])}.json"
     with cache.entry("resolutions", name) as entry:
-        if saved := _load(entry / "first.json") or _load(entry / later):
+        if saved := integrity.load(entry / "first.json", _Solution) or integrity.load(
+            entry / later, _Solution
+        ):
             return _use(saved, request, settings, held)
         stage("Resolving packages")
         failures = []
@@ -65,10 +82,7 @@ def resolve(
                     raise
                 failures.append(error)
             else:
-                fields = asdict(solution)
-                (entry / ("first.json" if first else later)).write_text(
-                    json.dumps([cache.key(fields), fields])
-                )
+                integrity.save(entry / ("first.json" if first else later), solution)
                 return venv
     raise failures[0]
 
@@ -76,15 +90,6 @@ def resolve(
 def python_needed(output: str) -> int:
     """The lowest minor version of Python that uv says would do, or 0."""
     return min(map(int, re.findall(r"(?:does not satisfy|requires) Python ?>=3\.(\d+)", output)), default=0)
-
-
-def _load(file: Path) -> _Solution | None:
-    """A saved solution, unless the file is missing or fails its checksum."""
-    try:
-        check, fields = json.loads(file.read_bytes())
-        return _Solution(**fields) if check == cache.key(fields) else None
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
 
 
 def _use(solution: _Solution, request: Request, settings: Settings, held: ExitStack) -> venvs.Venv:
@@ -117,7 +122,11 @@ def _solutions(
             notices.append(
                 f"This revision asks for {old}; using 1.8, the oldest Sphinx that docbuild drives."
             )
-            done = _compile(replace(asked, overrides=("sphinx>=1.8,<2",)), cutoff, settings, cwd)
+            asked = replace(asked, overrides=(*asked.overrides, "sphinx>=1.8,<2"))
+            done = _compile(asked, cutoff, settings, cwd)
+        if bounds := _helper_bounds(done):
+            suited = _compile(replace(asked, constraints=asked.constraints + bounds), cutoff, settings, cwd)
+            done = done if suited.status else suited
         if uv.lacks_dates(done) and cutoff.date:
             attempts = [(dates.UNDATED, True)] * bool(request.preferred) + [(dates.UNDATED, False)]
         elif done.status:
@@ -141,14 +150,42 @@ def _solutions(
         done = _compile(replace(request, packages=loose), cutoff, settings, cwd)
         if not done.status:
             notice = "The pinned versions cannot be installed together, so only Sphinx's pin was kept."
+            notice += _who_asks(request, details)
             yield _Solution(_pins(done), cutoff.flags(), str(cutoff), [notice]), False
             return
     raise DocbuildError(
         "unresolvable",
-        f"The docs' packages cannot be installed together on Python {request.python.version}.",
+        f"The docs' packages cannot be installed together on Python {request.python.version}."
+        + _who_asks(request, details),
         "Set `install`, `python` or `resolve-date` (in `overrides` for old versions), or use --venv.",
         details,
     )
+
+
+def _who_asks(request: Request, details: str) -> str:
+    """uv's account of a conflict, and the files behind its `you require`."""
+    account = " ".join(details.partition("Because")[2].partition("hint:")[0].split())
+    lines = dict.fromkeys(request.packages + request.constraints)
+    words = set(re.findall(r"[\w.-]*\w", account))
+    asked = (
+        f"{request.origins[line]} asks for {line}"
+        for line in lines
+        if line in request.origins and name_of(line) in words
+    )
+    return process.redact(
+        "".join(f"\n  {line}" for line in [*asked, *[f"Because {account:.600}"] * bool(account)])
+    )
+
+
+def _helper_bounds(done: process.Done) -> tuple[str, ...]:
+    """The bounds that an old Sphinx needs, if the solution breaks any of them."""
+    pins = {name_of(pin): version for pin in _pins(done) if (version := pinned_version(pin))}
+    release = Version(pins.get("sphinx", "99")).release
+    bounds = tuple(
+        line for fixed_in, lines in _HELPERS.items() if release < fixed_in for line in lines.split()
+    )
+    broken = (Version(pins.get(name_of(line), "0")) >= Version(line.partition("<")[2]) for line in bounds)
+    return bounds if any(broken) else ()
 
 
 def _pins(done: process.Done) -> list[str]:
@@ -156,8 +193,7 @@ def _pins(done: process.Done) -> list[str]:
 
 
 def _compile(request: Request, cutoff: dates.Cutoff, settings: Settings, cwd: Path) -> process.Done:
-    flags = ["--no-header", "--no-annotate", "--python", str(request.python.path), *cutoff.flags()]
-    flags += [f"--no-emit-package={name}" for name in request.without]
+    flags = ["--python", str(request.python.path), *cutoff.flags()]
     if cutoff.exempts_pins:
         # Otherwise a pin that was raised this month would fail at the start of the month, and each commit
         # would fall back to its own date and get an environment of its own.
@@ -170,5 +206,10 @@ def _compile(request: Request, cutoff: dates.Cutoff, settings: Settings, cwd: Pa
         if lines:
             (cwd / f"{kind}.txt").write_text("\n".join(lines), encoding="utf-8")
             flags.append(f"--{kind}={kind}.txt")
-    listed = "\n".join(request.options + request.packages)
-    return uv.run("pip", "compile", "-", *flags, settings=settings, cwd=cwd, stdin=listed)
+    if request.python.copy:  # As with pip, what conda has installed stays unless it does not do.
+        flags = ["install", "--dry-run", *flags]
+    else:
+        flags = ["compile", "--no-header", "--no-annotate", *flags]
+    done = uv.pip(flags, request.options, request.packages, settings, cwd)
+    pins = re.findall(r"(?m)^ \+ (.+)", done.errors) if request.python.copy else done.text.splitlines()
+    return replace(done, data="\n".join(pin for pin in pins if name_of(pin) not in request.without).encode())

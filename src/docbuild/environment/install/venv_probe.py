@@ -63,11 +63,7 @@ class Contents:
 def inspect(venv: Path, modules: Iterable[str], variables: dict[str, str]) -> Contents:
     venv = Path(os.path.abspath(venv.expanduser()))
     python = next(
-        (
-            path
-            for path in (venvs.interpreter(venv), venv / "python.exe", venv)
-            if path.is_file() and os.access(path, os.X_OK)
-        ),
+        (path for path in (venvs.interpreter(venv), venv) if path.is_file() and os.access(path, os.X_OK)),
         None,
     )
     answer = None

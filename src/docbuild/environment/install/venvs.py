@@ -1,5 +1,6 @@
 """Keeps one virtual environment in the cache for each set of exact packages."""
 
+import os
 import re
 import sys
 import sysconfig
@@ -34,6 +35,8 @@ class Venv:
 
 
 def interpreter(venv: Path) -> Path:
+    if (venv / "python.exe").is_file():  # conda's place for it
+        return venv / "python.exe"
     return venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
@@ -50,13 +53,24 @@ def install(
     def make(entry: Path, damaged: bool) -> None:
         venv = Venv(entry / "venv", tuple(pins))
         stage("Repairing the environment" if damaged else f"Installing {len(pins)} packages")
-        create = ("venv", "--relocatable", "--no-project", "--python", python.path, venv.folder)
-        done = uv.run(*create, settings=settings, cwd=entry)
-        if not done.status:
+        if python.copy:
+            # Jupyter and GDAL look for conda's data under Python's own prefix, so a venv on top would not do.
+            python.copy(venv.folder, damaged)
+            done = process.Done(0, b"", "")
+        else:
+            create = ("venv", "--relocatable", "--no-project", "--python", python.path, venv.folder)
+            done = uv.run(*create, settings=settings, cwd=entry)
+        if pins and not done.status:
             # Nothing is compiled to bytecode: that would take most of the time, and Python does it on import.
             # A repair avoids uv's cache, whose files are linked to the damaged ones.
-            flags = ["--no-deps", "--python", str(venv.python), *["--no-cache"] * damaged]
-            done = _pip_install(flags, [*options, *pins], build_flags, settings, entry)
+            flags = ["install", "--no-deps", "--python", str(venv.python), *["--no-cache"] * damaged]
+            # The cutoff gives source packages the build tools of their time. Recorded pins may be newer
+            # than the cutoff, so if uv finds no solution, it tries again without one.
+            for dated in dict.fromkeys((tuple(build_flags), ())):
+                done = uv.pip([*flags, *dated], options, pins, settings, entry)
+                if not done.status or "No solution found" not in done.errors:
+                    break
+            cache.remove(entry / "pyproject.toml")
         if done.status:
             cache.remove(venv.folder)
             raise DocbuildError(
@@ -66,9 +80,13 @@ def install(
                 "`resolve-date`. For a recorded version, `republish --refresh` resolves anew.",
                 done.output,
             )
-        _forget_absent(venv)
+        if not python.copy:
+            _forget_absent(venv)
 
-    name = cache.key(python.path, sysconfig.get_platform(), pins)
+    if python.copy and not pins:
+        return Venv(python.path.parents[os.name != "nt"], ())
+    places = [process.without_credentials(line) for line in options if "index" in line]
+    name = cache.key(python.path, bool(python.copy), sysconfig.get_platform(), pins, places)
     return Venv(integrity.intact_entry("environments", name, make, held) / "venv", tuple(pins))
 
 
@@ -88,17 +106,3 @@ def _forget_absent(venv: Venv) -> None:
         if (after := re.sub(rb"(?m)^Requires-Dist: *(.*)\n?", keep, before)) != before:
             file.unlink()  # The file is linked to one in uv's cache, which must not change.
             file.write_bytes(after)
-
-
-def _pip_install(
-    flags: list[str], lines: list[str], build_flags: Sequence[str], settings: Settings, cwd: Path
-) -> process.Done:
-    # The cutoff gives source packages the build tools of their time. Recorded pins may be newer than the
-    # cutoff, so if uv finds no solution, it tries again without one.
-    for dated in dict.fromkeys((tuple(build_flags), ())):
-        done = uv.run(
-            "pip", "install", *flags, *dated, "-r", "-", settings=settings, cwd=cwd, stdin="\n".join(lines)
-        )
-        if not done.status or "No solution found" not in done.errors:
-            break
-    return done

@@ -34,7 +34,7 @@ def environment(
     `lent` has the Sphinx or theme that a user's environment lacks.
     """
     paths, commands = _link(linked, checkout)
-    variables = process.build_variables(settings.env, settings.pass_env)
+    variables = process.build_variables({**checkout.variables, **settings.env}, settings.pass_env)
 
     def put_first(name: str, *folders: Path) -> None:
         variables[name] = os.pathsep.join(filter(None, [*map(str, folders), variables.get(name)]))

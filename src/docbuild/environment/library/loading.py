@@ -1,6 +1,7 @@
 """Describes a library from its packaging files where they say enough, and otherwise from its wheel."""
 
 import re
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -29,11 +30,11 @@ def load(folder: Path, checkout: Checkout, python: Python, settings: Settings, h
 
 
 def load_main(
-    checkout: Checkout, python: Python, settings: Settings, held: ExitStack
+    checkout: Checkout, settings: Settings, loader: Callable[[Path], Library]
 ) -> tuple[Library, DocbuildError | None]:
     """The documented library. If its wheel cannot be built, what its files say, and the error."""
     try:
-        found, failure = load(checkout.project, checkout, python, settings, held), None
+        found, failure = loader(checkout.project), None
     except DocbuildError as error:
         if error.code != "library-build-failed":
             raise

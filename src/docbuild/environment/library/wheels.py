@@ -1,32 +1,40 @@
 """Builds a library's wheel, to learn its version and packages and to get the files that building makes."""
 
-import hashlib
 import json
 import re
-import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from docbuild import cache, process
-from docbuild.environment.install import dates, integrity, pythons, uv
-from docbuild.environment.library import build_tools, unpacking
-from docbuild.environment.recipe import files
+from docbuild.environment.install import dates, integrity, pythons
+from docbuild.environment.library import backend, build_tools, inputs, reuse, unpacking
+from docbuild.environment.recipe import metadata
 from docbuild.environment.recipe.metadata import Library
 from docbuild.errors import DocbuildError
 from docbuild.git import Git
-from docbuild.progress import stage
+from docbuild.progress import log, stage
 from docbuild.records import Checkout
 from docbuild.settings import Settings
 
-# Words in the build files which suggest that the version comes from git.
-_ASKS_GIT = re.compile(
-    r"\bgit\b(?!\+)|scm|vcs|versioneer|versioningit|dunamai|\bpbr\b|miniver|dynamic.versioning"
-)
-_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml", "hatch_build.py", "meson.build")
-_PAGES = (".rst", ".md", ".ipynb", ".png", ".jpg", ".svg", ".css", ".html", "/conf.py")
-_PYTHON_2 = re.compile(
-    r"Missing parentheses in call to '(print|exec)'|name '(execfile|unicode|file)' is not defined"
-)
+# Such a failure says nothing about the next try.
+_PASSING = re.compile(r"(?i)download|resolve host|network|connection|timed? ?out|killed|memory|signal")
+_KEPT_OUTCOMES = 8
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What came of compiling, which holds for every commit that has the same `digest`."""
+
+    used: list[str] | None
+    digest: str
+    prose: dict[str, str]  #: The READMEs that the build read.
+    commit: str = ""
+    entry: str = ""
+    failure: str = ""
+    circumstances: str = ""  #: Of a failure.
 
 
 def build(
@@ -38,98 +46,140 @@ def build(
     held: ExitStack,
 ) -> Library:
     """The library in a folder or an archive, as its wheel describes it. `held` keeps it in the cache."""
-    place = folder.relative_to(checkout.root)
-    name = cache.key(place, _inputs(folder, checkout), python.path, cutoffs[0].flags(), settings.env)
-
-    def make(entry: Path, _damaged: bool) -> None:
-        stage(f"Building {'the library' if folder == checkout.project else place.as_posix()}")
-        work = entry / "work"
-        wheel = folder
-        if folder.suffix != ".whl":
-            tools = build_tools.kept(folder, _build_text(folder), python, cutoffs[0], settings, held)
-            wheel = _run_backend(place, checkout, work, python, tools, cutoffs, settings)
-        fields = unpacking.unpack(wheel, folder, entry)
-        cache.remove(work)
-        (entry / "library.json").write_text(json.dumps(fields))
-
-    entry = integrity.intact_entry("libraries", name, make, held)
+    builder = _Builder(inputs.Inputs(folder, checkout), python, cutoffs, settings, held)
+    name = cache.key(builder.family, builder.inputs.states, builder.inputs.history)
+    entry = integrity.intact_entry("libraries", name, builder.make, held)
     return Library(folder, built=entry, **json.loads((entry / "library.json").read_bytes()))
 
 
-def _inputs(folder: Path, checkout: Checkout) -> list[object]:
-    """All that a build could read: any file of the repository but the docs' pages, and maybe its history."""
-    git = Git(checkout.root)
-    docs = f"{checkout.docs.relative_to(checkout.root).as_posix()}/"
-    listed = dict(line.partition("\t")[::-2] for line in git("ls-files", "--stage", "-z").split("\0"))
-    changed = git("ls-files", "--modified", "--others", "-z").split("\0")
-    for path in filter(None, changed):
-        file = checkout.root / path
-        listed[path] = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
-        if file.is_dir():  # This is a submodule with changes.
-            listed[path] = Git(file)("diff", "HEAD")
-    build_text = _build_text(folder)
+@dataclass(frozen=True)
+class _Builder:
+    inputs: inputs.Inputs
+    python: pythons.Python
+    cutoffs: list[dates.Cutoff]
+    settings: Settings
+    held: ExitStack
 
-    def is_page(path: str) -> bool:
-        return path.startswith(docs) and path.endswith(_PAGES) and path.rpartition("/")[2] not in build_text
+    @property
+    def place(self) -> Path:
+        return self.inputs.folder.relative_to(self.inputs.checkout.root)
 
-    inputs: list[object] = [{path: state for path, state in listed.items() if not is_page(path)}]
-    if _ASKS_GIT.search(build_text) or _imports_local_code(folder):
-        inputs += [checkout.revision.commit, checkout.revision.dirty, git.attempt("describe", "--tags").text]
-    return inputs
+    @cached_property
+    def family(self) -> str:
+        """What all builds share whose compiled files can stand for each other."""
+        folder, variables = self.inputs.folder, self.inputs.checkout.variables
+        named = {
+            name: variables[name]
+            for name in variables
+            if re.search(rf"\b{name}\b", self.inputs.build_text) and name != "PATH"
+        }
+        setting = [
+            self.cutoffs[0].flags(),
+            self.settings.env,
+            self.settings.programs,
+            "READTHEDOCS" in variables,
+            named,
+        ]
+        return cache.key(
+            self.place, folder.is_dir() and metadata.read(folder).name, self.python.path, setting
+        )
 
+    def make(self, entry: Path, _damaged: bool) -> None:
+        folder = self.inputs.folder
+        if folder.suffix == ".whl":
+            fields = unpacking.unpack(folder, folder, entry)
+        else:
+            with cache.entry("builds", self.family) as outcomes:
+                fields = self._reuse(outcomes, entry) or self._compile(outcomes, entry)
+        cache.remove(entry / "work")
+        (entry / "library.json").write_text(json.dumps(fields))
 
-def _build_text(folder: Path) -> str:
-    """Addresses are dropped, since a link to the repository would look like a use of git."""
-    return re.sub(r"\w+://\S+", "", "".join(files.text(folder / name) for name in _BUILD_FILES))
+    def _backend(self, entry: Path) -> backend.Backend:
+        folder, checkout = self.inputs.folder, self.inputs.checkout
+        plain = replace(self.python, copy=None)
+        tools = build_tools.kept(
+            folder, self.inputs.build_text, plain, self.cutoffs[0], self.settings, self.held
+        )
+        return backend.Backend(
+            self.place, checkout, entry / "work", self.python, tools, self.cutoffs, self.settings
+        )
 
+    def _compile(self, outcomes: Path, entry: Path) -> dict[str, Any]:
+        folder, checkout = self.inputs.folder, self.inputs.checkout
+        stage(f"Building {'the library' if folder == checkout.project else self.place.as_posix()}")
+        running = self._backend(entry)
 
-def _imports_local_code(folder: Path) -> bool:
-    """Whether setup.py hands work to the repository's other modules, which may ask git."""
-    names = re.findall(r"(?m)^\s*(?:from|import)\s+(\w+)", files.text(folder / "setup.py"))
-    return any((folder / name).is_dir() or (folder / f"{name}.py").is_file() for name in names)
+        def note(**fields: str) -> None:
+            read = running.files_read()
+            used = self.inputs.used(read, reuse.made_in(entry))
+            self._keep(outcomes, _Outcome(used, self.inputs.digest(used), self.inputs.prose(read), **fields))
 
+        try:
+            wheel = running.build("wheel")
+        except DocbuildError as error:
+            if error.code == "library-build-failed" and not _PASSING.search(error.details[-2000:]):
+                note(failure=error.details, circumstances=self._circumstances())
+            cache.remove(entry / "work")
+            raise
+        fields = unpacking.unpack(wheel, folder, entry)
+        if folder.is_dir() and not wheel.stem.endswith("-any"):
+            note(commit=checkout.revision.commit, entry=entry.name)
+        return fields
 
-def _run_backend(
-    place: Path,
-    checkout: Checkout,
-    work: Path,
-    python: pythons.Python,
-    tools: Path | None,
-    cutoffs: list[dates.Cutoff],
-    settings: Settings,
-) -> Path:
-    # Backends leave files among the sources. They get a copy, so that the pages are the same whether or not
-    # the wheel came from the cache.
-    shutil.copytree(checkout.root, work / "tree", symlinks=True)
-    flags = ["--wheel", "--no-sources", "--out-dir", str(work / "out")]
-    # A zip file cannot hold a date before 1980.
-    epoch = {"SOURCE_DATE_EPOCH": str(max(int(checkout.revision.date.timestamp()), 315619200))}
+    def _reuse(self, outcomes: Path, entry: Path) -> dict[str, Any] | None:
+        """The library without compiling, if the same sources were compiled before. Raises if in vain."""
+        for file in sorted(outcomes.glob("*.json"), key=lambda file: -file.stat().st_mtime):
+            known = integrity.load(file, _Outcome)
+            if known is None or known.digest != self.inputs.digest(known.used):
+                continue
+            same_prose = known.prose == self.inputs.prose(known.prose)
+            if known.failure and same_prose and known.circumstances == self._circumstances():
+                when = " before, and nothing that it needs has changed (`docbuild cache clear` tries again)"
+                raise backend.failure(self.place, self.python, known.failure, when)
+            earlier = known.entry not in ("", entry.name) and integrity.kept(
+                "libraries", known.entry, self.held
+            )
+            if not earlier:
+                continue
+            reuse.copy(earlier, entry)
+            fields = json.loads((earlier / "library.json").read_bytes())
+            commit = self.inputs.checkout.revision.commit
+            if self.inputs.history or not same_prose:
+                stage("Asking the library for its version")
+                stale, fields = fields, None
+                with suppress(DocbuildError):
+                    sdist = self._backend(entry).build("sdist")
+                    fields = reuse.renew(
+                        entry, stale, known.commit * (known.commit != commit), sdist, self.inputs.folder
+                    )
+            if fields:
+                file.unlink()
+                self._keep(
+                    outcomes,
+                    replace(known, prose=self.inputs.prose(known.prose), commit=commit, entry=entry.name),
+                )
+                return dict(fields)
+            log.debug(
+                "The library is compiled again, since its version is built into it or it gives no sdist."
+            )
+            for part in list(entry.iterdir()):
+                cache.remove(part)
+            break
+        return None
 
-    def attempt(*more: str | Path) -> process.Done:
-        arguments = ("build", *flags, *more, work / "tree" / place)
-        return uv.run(*arguments, settings=settings, cwd=work, index_secrets=False, env=epoch)
+    def _circumstances(self) -> str:
+        """What may mend a failed build, besides the files that it used: tools, a new file, or a tag."""
+        checkout = self.inputs.checkout
+        tag = (
+            Git(checkout.root).attempt("describe", "--tags", "--abbrev=0").text if self.inputs.history else ""
+        )
+        variables = process.build_variables(
+            {**checkout.variables, **self.settings.env}, self.settings.pass_env
+        )
+        return cache.key(inputs.machine(variables), sorted(self.inputs.states), tag, self.settings.pass_env)
 
-    if tools and not attempt("--no-build-isolation", "--python", tools).status:
-        return next((work / "out").glob("*.whl"))
-    remaining, failures = list(cutoffs), []
-    while remaining:
-        done = attempt("--python", python.path, *remaining.pop(0).flags())
-        if not done.status:
-            return next((work / "out").glob("*.whl"))
-        failures.append(done.output.replace(str(work / "tree"), "."))
-        if uv.lacks_dates(done) and len(failures) == 1:
-            remaining, failures = [dates.UNDATED], [""]
-        elif _PYTHON_2.search(done.errors):
-            raise pythons.too_old("This revision's setup.py is written for Python 2")
-        elif "No solution found" not in done.errors:
-            # The build itself failed. Newer build tools may help, so the last dated cutoff gets one try.
-            # More tries would only repeat a compiler's error, slowly.
-            remaining = remaining[-2:-1] if len(failures) == 1 else []
-    what = place.as_posix() if place.parts else "The library"
-    raise DocbuildError(
-        "library-build-failed",
-        f"{what} could not be built on Python {python.version}.",
-        "Install what its build needs, or use --venv with an environment that has it. To import it "
-        'from its sources unbuilt, give an `install` setting without ".".',
-        next(filter(None, failures), ""),
-    )
+    @staticmethod
+    def _keep(outcomes: Path, outcome: _Outcome) -> None:
+        integrity.save(outcomes / f"{outcome.digest}.json", outcome)
+        for file in sorted(outcomes.glob("*.json"), key=lambda file: -file.stat().st_mtime)[_KEPT_OUTCOMES:]:
+            file.unlink()

@@ -5,19 +5,17 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from docbuild import readthedocs
+from docbuild import shell
 from docbuild.environment.recipe import files
 from docbuild.progress import log
 from docbuild.records import Checkout
 
 _APIDOC = re.compile(r"(?:^@?|run .*?|-m )sphinx(?:-|\.ext\.)apidoc( .*)")
 _OUTPUT = re.compile(r" (?:-\w*o|--output-dir)[ =]([^\s\0]+)")
-_MAY_GENERATE = re.compile(r"make|python3?|(ba)?sh|doxygen|towncrier|cython|\./.+")
-_INSTALLS_OR_BUILDS = re.compile(r"\b(pip|install|venv|virtualenv|sphinx|tox|nox|(dir)?html|c)\b")
 
 
 def commands_for(checkout: Checkout) -> Iterator[str]:
-    """The commands whose pages the revision lacks. Others that may generate files get a warning."""
+    """The commands whose pages the revision lacks. Those that cannot be run get a warning."""
     if checkout.conf is None or "apidoc" in files.text(checkout.conf):
         return
     for file, cwd, commands in _scripts(checkout, checkout.conf.parent):
@@ -33,9 +31,9 @@ def commands_for(checkout: Checkout) -> Iterator[str]:
                 and pages.resolve().is_relative_to(checkout.docs.resolve())
                 and not re.search("[${;]", apidoc[1])
             ):
-                if not any("automodule::" in files.text(page) for page in pages.rglob("*.rst")):
+                if not _has_api_pages(pages):
                     found.append(f"sphinx-apidoc{apidoc[1]}")
-            elif apidoc or (file.suffix in (".yml", ".yaml") and _may_generate(words[0], command)):
+            elif apidoc and not _has_api_pages(checkout.docs):
                 log.warning("%s runs `%s`. If the docs need it, add it to `prepare`.", file.name, command)
         if found:
             inner = cwd.relative_to(checkout.project)
@@ -46,15 +44,13 @@ def commands_for(checkout: Checkout) -> Iterator[str]:
 def _scripts(checkout: Checkout, docs: Path) -> Iterator[tuple[Path, Path, Iterable[tuple[str, ...]]]]:
     """The files that may say how the docs are built, each with the folder that its commands run in."""
     project = checkout.project
-    if project == checkout.root and (hosted := readthedocs.load(project, project / "docs")):
-        yield hosted.file, project, hosted.commands
     for file in dict.fromkeys(
         (project / "tox.ini", *(folder / "Makefile" for folder in (project, docs.parent, docs)))
     ):
         if file.is_relative_to(project):
             text = re.sub(r"(?m)^commands\w*\s*=", "", files.text(file)).replace("{toxinidir}", ".")
-            yield file, file.parent, readthedocs.split_commands(text if "apidoc" in text else "")
+            yield file, file.parent, shell.split_commands(text if "apidoc" in text else "")
 
 
-def _may_generate(program: str, command: str) -> bool:
-    return bool(_MAY_GENERATE.fullmatch(program)) and not _INSTALLS_OR_BUILDS.search(command)
+def _has_api_pages(folder: Path) -> bool:
+    return any("automodule::" in files.text(page) for page in folder.rglob("*.rst"))

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from docbuild.environment.recipe import conf_py, uv_workspace
+from docbuild.environment.recipe import conf_py, sources
 from docbuild.environment.recipe.metadata import Library
 from docbuild.environment.recipe.requirement_line import extras_of, name_of
 from docbuild.environment.recipe.requirements import Wanted
+from docbuild.errors import DocbuildError
 from docbuild.records import Checkout
 
 
@@ -21,7 +22,7 @@ def gather(
     on an index is never the revision's code.
     """
     libraries = {library.folder: library}
-    places = uv_workspace.members(checkout)
+    places = sources.members(checkout)
     # A project that does not install itself for its docs mocks what would be too heavy to install.
     mocked = () if library.folder in wanted.local else conf_py.read(checkout.conf).mocked
     skipped = {canonicalize_name(module.split(".")[0]) for module in mocked}
@@ -32,8 +33,18 @@ def gather(
         libraries |= {folder: load(folder) for folder in wanted.local if folder not in libraries}
         places |= {item.canonical_name: item.folder for item in libraries.values() if item.name}
         for line in [line for line in wanted.packages if name_of(line) in places]:
+            place = places[name_of(line)]
+            if not (place.is_relative_to(checkout.root) and place.exists()):
+                if name_of(line) in wanted.chosen:
+                    continue
+                raise DocbuildError(
+                    "bad-requirements",
+                    f"[tool.uv.sources] takes {name_of(line)} from a path that is not in this revision.",
+                    "Name a source that a clone can reach. "
+                    f'To take it from the index, set `install = ["...", "{name_of(line)}"]`.',
+                )
             wanted.packages.remove(line)
-            wanted.local.setdefault(places[name_of(line)], set()).update(extras_of(line))
+            wanted.local.setdefault(place, set()).update(extras_of(line))
         pending = {
             (folder, extra) for folder, extras in wanted.local.items() for extra in ("", *extras)
         } - done

@@ -1,18 +1,21 @@
 """Finds where a revision declares what its docs need, by asking each reader in turn."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from docbuild import readthedocs
-from docbuild.environment.recipe import files
+from docbuild.environment.recipe import conda_files, files
+from docbuild.environment.recipe.conda_request import CondaRequest
 from docbuild.environment.recipe.readers import (
     dev_requirements,
+    makefile,
     pyproject_toml,
     readthedocs_yaml,
     requirements_txt,
     tox,
 )
 from docbuild.environment.recipe.readers.context import Context
+from docbuild.environment.recipe.requirement_line import name_of
 from docbuild.environment.recipe.requirements import Wanted
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
@@ -22,35 +25,55 @@ from docbuild.settings import Settings
 #: The line of the `install` setting that stands for what is found without it.
 FOUND = "..."
 
+_Reader = Callable[[Context, Wanted], str]
 # Each reader adds what it finds to a `Wanted`, and returns the name of its source for messages.
-# The first that finds anything wins. A Read the Docs configuration comes before them all.
-_READERS: tuple[Callable[[Context, Wanted], str], ...] = (
+# The first that finds anything wins. A Read the Docs configuration comes before them all, and the
+# development requirements after them and after conda.
+_READERS: tuple[_Reader, ...] = (
+    makefile.read,
     pyproject_toml.read_dependency_group,
     requirements_txt.read,
     pyproject_toml.read_extra,
     tox.read,
     pyproject_toml.read_tool_group,
-    dev_requirements.read,
 )
 
 
+def conda(checkout: Checkout, settings: Settings, extras: Collection[str]) -> CondaRequest | None:
+    """The conda environment. One that nobody names is used only if nothing else lists the docs' packages."""
+    replaced = settings.install is not None and FOUND not in settings.install
+    if settings.conda is False or (settings.conda is True and replaced):
+        return None
+    if found := conda_files.named(checkout, settings):
+        return found
+    found = conda_files.usual(checkout)
+    return found if found and not _declared(checkout, checkout.hosted, extras, _READERS)[1] else None
+
+
 def find(
-    checkout: Checkout, settings: Settings, rtd: readthedocs.Config | None, extras: Collection[str]
+    checkout: Checkout,
+    settings: Settings,
+    rtd: readthedocs.Config | None,
+    extras: Collection[str],
+    conda: CondaRequest | None = None,
 ) -> tuple[Wanted, str]:
-    """What the docs need, and the name of the place that says so. `extras` are the library's."""
-    if settings.install is None:
-        return _declared(checkout, rtd, extras)
-    wanted, origin = (
-        _declared(checkout, rtd, extras) if FOUND in settings.install else (Wanted(checkout.root), "")
-    )
-    wanted.add(
-        [line for line in settings.install if line != FOUND], checkout.project, "the `install` setting"
-    )
-    return wanted, f"{origin} and the `install` setting".removeprefix(" and ")
+    """What the docs need from pip, and the name of the place that says so. `extras` are the library's."""
+    wanted, origins = Wanted(checkout.root), []
+    if settings.install is None or FOUND in settings.install:
+        wanted, origin = _declared(checkout, rtd, extras, () if conda else (*_READERS, dev_requirements.read))
+        origins.append(origin)
+    if conda:
+        wanted.add(conda.pip, conda.folder, conda.origin)
+        origins.insert(0, conda.origin)
+    if settings.install is not None:
+        origins.append("the `install` setting")
+        wanted.add([line for line in settings.install if line != FOUND], checkout.project, origins[-1])
+        wanted.chosen = set(map(name_of, settings.install))
+    return wanted, " and ".join(filter(None, origins))
 
 
 def _declared(
-    checkout: Checkout, rtd: readthedocs.Config | None, extras: Collection[str]
+    checkout: Checkout, rtd: readthedocs.Config | None, extras: Collection[str], readers: Sequence[_Reader]
 ) -> tuple[Wanted, str]:
     if checkout.conf is None:
         return Wanted(checkout.root), ""
@@ -68,7 +91,7 @@ def _declared(
             if wanted:
                 return wanted, rtd.file.name
             local = wanted.local
-    for read in _READERS:
+    for read in readers:
         wanted = Wanted(checkout.root, local=dict(local))
         if (origin := read(context, wanted)) and wanted:
             return wanted, origin

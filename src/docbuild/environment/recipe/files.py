@@ -3,10 +3,11 @@
 import ast
 import configparser
 import os
-import tomllib
 import warnings
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
@@ -30,7 +31,7 @@ def text(path: Path | None) -> str:
 
 def toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text(path))
+        return tomli.loads(text(path))  # Unlike tomllib, it reads TOML 1.1, as uv and pixi do.
     except (ValueError, RecursionError) as error:
         log.warning("Ignoring %s, which is not valid TOML: %s.", path.name, error)
         return {}

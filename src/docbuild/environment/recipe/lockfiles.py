@@ -1,5 +1,7 @@
 """Reads the versions that a lock file of uv, Poetry or PDM fixes."""
 
+import re
+
 from docbuild.environment.recipe import files
 from docbuild.records import Checkout
 
@@ -26,3 +28,13 @@ def constraints(checkout: Checkout) -> tuple[list[str], str]:
         elif markers:
             lines.append(f"{name}=={version}; {' or '.join(f'({marker})' for marker in markers)}")
     return lines, path.name
+
+
+def commits(checkout: Checkout) -> dict[str, str]:
+    """The commits at which uv.lock holds the packages that come from repositories."""
+    paths = (folder / "uv.lock" for folder in dict.fromkeys((checkout.root, checkout.project)))
+    return {
+        name: commit
+        for path in paths
+        for name, commit in re.findall(r'name = "(.+)"\n.+\nsource = \{ git = ".+#(\w+)"', files.text(path))
+    }

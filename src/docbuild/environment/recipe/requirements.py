@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 from docbuild.environment.recipe import files
 from docbuild.environment.recipe.requirement_line import SLOPPY, extras_of, parse
 from docbuild.errors import DocbuildError
+from docbuild.settings import PACKAGING_FILES
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
 _INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "--no-index", "--pre")
@@ -34,6 +35,11 @@ class Wanted:
     constraints: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)  #: Lines that say where packages come from.
     local: dict[Path, set[str]] = field(default_factory=dict)  #: Projects in the repository, with extras.
+    by_uv: bool = False  #: Whether the recipe installs with uv, which prefers the first index.
+    #: The lines that only come with uv's default groups, which are mostly for tests.
+    incidental: list[str] = field(default_factory=list)
+    chosen: set[str] = field(default_factory=set)  #: The packages that the user's settings name.
+    origins: dict[str, str] = field(default_factory=dict)  #: Who asks for each line.
     _read: set[tuple[Path, object]] = field(default_factory=set)  #: Files and groups, which may form cycles.
 
     def __bool__(self) -> bool:
@@ -45,14 +51,14 @@ class Wanted:
             self._line(line, cwd, cwd, origin, self.packages, 0)
 
     def add_group(self, name: str, folder: Path, depth: int = 0) -> None:
-        """Add a dependency group of the pyproject.toml in `folder`."""
+        """Add a dependency group of the pyproject.toml in `folder`, or with `*` all of them."""
         if (folder, name) in self._read or depth > _DEEPEST:
             return
         self._read.add((folder, name))
         groups: dict[str, Any] = files.table(files.toml(folder / "pyproject.toml"), "dependency-groups")
         for key in groups:
-            if canonicalize_name(key) == canonicalize_name(name):
-                self.add(files.strings(groups, key), folder, "pyproject.toml")
+            if name == "*" or canonicalize_name(key) == canonicalize_name(name):
+                self.add(files.strings(groups, key), folder, f"the `{key}` group of pyproject.toml")
                 for item in files.items(groups, key):
                     if included := files.string(item, "include-group"):
                         self.add_group(included, folder, depth + 1)
@@ -77,7 +83,9 @@ class Wanted:
             place = self._path(value, base, cwd) if flag in ("-f", "--find-links") else None
             self.options.append(f"{flag} {place.as_uri() if place else value}".strip())
         elif flag in ("", "-e", "--editable"):
+            known = len(into)
             self._requirement(value, base, cwd, origin, into, editable=bool(flag))
+            self.origins |= dict.fromkeys(into[known:], origin)
 
     def _file(self, name: str, base: Path, cwd: Path, origin: str, into: list[str], depth: int) -> None:
         if _URL.fullmatch(name):
@@ -90,7 +98,9 @@ class Wanted:
                 f"{origin} names the requirements file {name}, which this revision does not have.",
                 f"Correct the path, {_OR_SET_INSTALL}",
             )
-        if (path, into is self.packages) not in self._read:
+        if path.name in PACKAGING_FILES:  # uv takes the project's dependencies from it.
+            self.local.setdefault(path.parent, set())
+        elif (path, into is self.packages) not in self._read:
             self._read.add((path, into is self.packages))
             content = re.sub(r"(?m)^\s*#.*", "", files.text(path))
             for line in re.sub(r"\\[ \t]*(\n|$)", " ", content).splitlines():

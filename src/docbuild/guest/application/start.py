@@ -14,10 +14,11 @@ from ..job import Job
 from ..protocol import Pages, Progress
 from ..sphinx_api import interpreter, startup
 from ..sphinx_api.startup import Conf
-from . import backlinks, kernels, pytorch_theme, reproducible
+from . import backlinks, hosted, kernels, pytorch_theme, reproducible
 from .inventories import Inventories
 from .placeholders import Placeholders
 
+_STAMPED = ("release", "version", "today")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -51,7 +52,8 @@ def start(job: Job, hooks: Hooks) -> Iterator[Application]:
     interpreter.keep_more_patterns()
     stream = _WarningStream(job, hooks)
     try:
-        with startup.started(job.docs, job.conf, job.html, job.doctrees, job.builder, stream) as sphinx.app:
+        folders = job.docs, job.conf, job.html, job.doctrees
+        with startup.started(*folders, job.builder, stream, job.tags, sphinx.defines) as sphinx.app:
             yield sphinx
     except Exception:
         sys.stderr.write(stream.traceback)  # An extension may warn of the cause, and raise without it.
@@ -70,13 +72,18 @@ class Application:
         self.app: Any = None
         self.conf: Conf = {}  # the globals of conf.py, as its own functions see them
         self.conf_promises: dict[str, Any] = {"parallel_read_safe": True}  # what its `setup` returns
+        # Sphinx takes these over conf.py's values. Those that docbuild sets or hides must come before that.
+        self.defines: dict[str, Any] = {key: job.defines[key] for key in job.defines if key not in _STAMPED}
         self.inventories = Inventories(job)
         self.placeholders = Placeholders(job, [])
 
     def evaluate_conf(self, evaluate: Callable[[], Conf]) -> Conf:
         with reproducible.commit_time(self.job, self.hooks.clock_was_read):
             self.conf = evaluate()
+            if self.job.as_hosted:
+                hosted.undo_service(self.job, self.conf)
         conf = dict(self.conf)
+        conf.update((key, self.job.defines[key]) for key in _STAMPED if key in self.job.defines)
         for key, value in self.job.overrides.items():
             if isinstance(value, dict) and isinstance(conf.get(key), dict):
                 value = {**conf[key], **value}
@@ -87,6 +94,7 @@ class Application:
             key: value if key == "__builtins__" else self.placeholders.hide(value)
             for key, value in conf.items()
         }
+        self.defines.update(self.placeholders.hide(dict(self.defines)))
         conf["release"] = self.placeholders.release
         options = conf.get("html_theme_options")
         if isinstance(options, dict) and options.get("switcher"):

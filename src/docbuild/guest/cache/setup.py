@@ -38,7 +38,7 @@ def digests(state: BuildState) -> dict[str, str]:
     values: dict[str, Any] = {option.name: option.value for option in app.config}
     if isinstance(values.get("sphinx_gallery_conf"), dict):
         values["sphinx_gallery_conf"] = gallery.settings(values["sphinx_gallery_conf"])
-    values.update(builder=job.builder, tags=set(app.tags), docs=job.docs)
+    values.update(builder=job.builder, tags=set(app.tags), docs=job.docs, workdir=job.workdir)
     values.update(lexers=lexers, intersphinx=len(getattr(app.env, "intersphinx_cache", ())))
     for name, value in values.items():
         picture = Picture(state.values, value)

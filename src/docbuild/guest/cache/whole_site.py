@@ -112,5 +112,6 @@ class WholeSite:
         """All that the request gives a build, but for a branch's commit, which is behind placeholders."""
         job = self.job
         layout = [job.docs, job.conf, job.builder, job.paths, job.modules, sorted(job.listing)]
+        call = [job.workdir, job.tags, job.defines, job.as_hosted, job.overrides]
         revision = [job.version, job.release, job.release and job.commit, job.name, job.dirty]
-        return digest(job.portable(repr([layout, revision, job.overrides, time.gmtime(job.epoch).tm_year])))
+        return digest(job.portable(repr([layout, revision, call, time.gmtime(job.epoch).tm_year])))

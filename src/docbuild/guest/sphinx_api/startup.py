@@ -14,13 +14,22 @@ Conf = Dict[str, Any]  # the globals of a conf.py
 
 
 @contextmanager
-def started(docs: str, conf: str, html: str, doctrees: str, builder: str, warnings: Any) -> Iterator[Any]:
+def started(
+    docs: str,
+    conf: str,
+    html: str,
+    doctrees: str,
+    builder: str,
+    warnings: Any,
+    tags: list[str],
+    defines: dict[str, Any],
+) -> Iterator[Any]:
     """A Sphinx with an empty environment, set up as its command line does it. `warnings` is a stream."""
     from sphinx.application import Sphinx
     from sphinx.util.docutils import docutils_namespace, patch_docutils
 
     with patch_docutils(conf), docutils_namespace():
-        yield Sphinx(docs, conf, html, doctrees, builder, status=None, warning=warnings, freshenv=True)
+        yield Sphinx(docs, conf, html, doctrees, builder, defines, None, warnings, freshenv=True, tags=tags)
 
 
 def around_conf(evaluate: Callable[[Callable[[], Conf]], Conf]) -> None:

@@ -1,5 +1,6 @@
 """Takes a revision through checkout, environment and Sphinx."""
 
+import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -14,6 +15,12 @@ from docbuild.progress import log, stage
 from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
 from docbuild.render import Mode, Renderer
 
+_NO_INVENTORY = "failed to reach any of the inventories"
+_FROM_AN_OUTAGE = re.compile(
+    rf"{_NO_INVENTORY}|reference target not found|cross-reference|undefined label"
+    r"|unknown (document|keyword|option)|term not in glossary"
+)
+
 
 @contextmanager
 def workspace(
@@ -24,25 +31,34 @@ def workspace(
     stage(f"Checking out {'the working tree' if revision.working_tree else revision.ref}")
     with (
         source.checkout(project, revision, settings) as checkout,
-        environment.provide(checkout, settings, options.venv, recorded) as provided,
+        environment.workspace(checkout, settings, options.venv, recorded) as ready,
     ):
-        settings = environment.prepare(checkout, provided, settings)
-        yield Workspace(checkout, provided, settings)
+        yield ready
 
 
 @contextmanager
 def build(
-    project: Project, revision: Revision, options: BuildOptions, recorded: Packages | None = None
+    project: Project,
+    revision: Revision,
+    options: BuildOptions,
+    recorded: Packages | None = None,
+    *,
+    lenient: bool = False,
 ) -> Iterator[Build]:
-    """The revision's rendered pages, which last while inside."""
+    """The revision's rendered pages, which last while inside.
+
+    The recipe's `fail_on_warning` does not hold with `lenient`, nor for a version that is published already.
+    """
     with output_folder() as folder:
         with workspace(project, revision, options, recorded) as ready:
-            rendered = render(ready, folder / "html", options)
+            rendered = _finished(ready, render(ready, folder / "html", options))
         built = Build(revision, rendered, ready.environment.packages)
         if options.verify:
             built = _verified(built, lambda: workspace(project, revision, options, recorded), folder)
         if options.strict:
             refuse_warnings(built.rendered)
+        elif ready.call.strict and recorded is None and not lenient:
+            _fail_on_warning(built.rendered)
         yield built
 
 
@@ -51,7 +67,7 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
 
     def plainly(name: str) -> tuple[Rendered, verify.Site]:
         with fresh() as ready, Renderer(ready) as renderer:
-            rendered = renderer.render(folder / name, Mode.PLAIN)
+            rendered = _finished(ready, renderer.render(folder / name, Mode.PLAIN))
         return rendered, verify.Site.of(replace(rendered, with_examples=examples))
 
     examples, ours = built.rendered.with_examples, verify.Site.of(built.rendered)
@@ -72,6 +88,10 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
             renderer.forget_pages()
         return replace(built, rendered=plain)
     return built
+
+
+def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
+    return replace(rendered, folder=ready.finish(rendered.folder))
 
 
 def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:
@@ -99,4 +119,19 @@ def refuse_warnings(rendered: Rendered) -> None:
             f"Sphinx gave {number} warning{'s' * (number > 1)}, and --strict allows none.",
             "Fix what is listed above, or leave out --strict.",
             "\n".join(map(str, rendered.warnings)),
+        )
+
+
+def _fail_on_warning(rendered: Rendered) -> None:
+    found = rendered.warnings
+    if any(_NO_INVENTORY in warning.message for warning in found):
+        log.warning("An intersphinx inventory is out of reach, so `fail_on_warning` lets references pass.")
+        found = tuple(warning for warning in found if not _FROM_AN_OUTAGE.search(warning.message))
+    if found:
+        raise DocbuildError(
+            "warnings",
+            f"Sphinx gave {len(found)} warning{'s' * (len(found) > 1)}, and the recipe allows none.",
+            "Fix what is listed above, or turn off `fail_on_warning` in .readthedocs.yaml. "
+            "For old versions, set `readthedocs = false` in `overrides`.",
+            "\n".join(map(str, found)),
         )

@@ -38,8 +38,7 @@ def write(build: Build, path: Path) -> None:
         "builder": rendered.builder,
         "placeholders": [asdict(placeholder) for placeholder in rendered.placeholders],
         "sources": dict(sorted(rendered.sources.items())),
-        "python": build.packages.python,
-        "packages": build.packages.pins,
+        **storage.packages_table(build.packages),
         "files": len(files),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
