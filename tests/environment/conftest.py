@@ -18,6 +18,7 @@ class Index(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.releases, self.wheels, self.requests = {}, {}, []
         self.dated = True
+        self.url = f"http://127.0.0.1:{self.server_port}/simple"
 
     def add(self, name, version, day, requires=(), python=">=3"):
         module = name.replace("-", "_")
@@ -66,31 +67,44 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def index(tmp_path, monkeypatch):
+@contextmanager
+def serving():
     server = Index()
-    server.add("setuptools", "60", "2018-01-01")
-    server.add("sphinx", "7.0", "2018-01-01")
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{server.server_port}/simple")
-    monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
-    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
     yield server
     server.shutdown()
     server.server_close()
 
 
 @pytest.fixture
+def index(tmp_path, monkeypatch):
+    with serving() as server:
+        server.add("setuptools", "60", "2018-01-01")
+        server.add("sphinx", "7.0", "2018-01-01")
+        monkeypatch.setenv("UV_DEFAULT_INDEX", server.url)
+        monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
+        monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
+        yield server
+
+
+@pytest.fixture
+def second_index():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
 def provided():
-    """Call it with a repository to enter its checkout and environment."""
+    """Call it with a repository to enter its checkout and environment, or if `ready` its workspace."""
 
     @contextmanager
-    def enter(repo, ref="main", venv=None, recorded=None, cwd=".", **flags):
+    def enter(repo, ref="main", venv=None, recorded=None, cwd=".", ready=False, **flags):
         project = open_project(repo.root / cwd, **flags)
+        make = environment.workspace if ready else environment.provide
         with (
             source.checkout(project, source.resolve(project, ref), project.settings) as checkout,
-            environment.provide(checkout, project.settings, venv, recorded) as env,
+            make(checkout, project.settings, venv, recorded) as made,
         ):
-            yield checkout, env
+            yield made if ready else (checkout, made)
 
     return enter

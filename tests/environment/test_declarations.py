@@ -63,6 +63,7 @@ def detect(root, files, **chosen):
         ({"tox.ini": "[testenv:docs]\ndeps = -r{toxinidir}/r.txt", "r.txt": "furo>=1"}, "tox"),
         ({"tox.ini": "[testenv]\ndeps =\n  pytest\n  docs: furo>=1"}, "tox"),
         ({"tox.ini": "[testenv:docs{,-links}]\ndeps = furo>=1"}, "tox"),
+        ({"docs/Makefile": "B = uv run --group site sphinx-build", "pyproject.toml": GROUP}, "docs/Makefile"),
         ({"requirements-dev.txt": "pytest\nfuro>=1"}, "development"),
     ],
 )
@@ -70,6 +71,39 @@ def test_declarations(tmp_path, files, origin):
     wanted, found = detect(tmp_path, files)
     assert wanted.packages == ["furo>=1"]
     assert origin in found
+
+
+GROUPS = """
+    project = { name = "lib", version = "1", dependencies = ["own"], optional-dependencies.x = ["extra"] }
+    dependency-groups = { dev = ["dev"], docs = ["docs"], lint = ["lint"] }
+    """
+
+
+@pytest.mark.parametrize(
+    ("step", "more", "names"),
+    [
+        ("uv sync --group docs", "", "dev docs own"),
+        ("uv sync --group=docs --no-dev --extra x", "", "docs extra own"),
+        ("uv sync", 'tool.uv.default-groups = ["lint", "docs"]', "docs lint own"),
+        ("uv sync --no-group dev", 'tool.uv.default-groups = "all"', "docs lint own"),
+        ("uv sync", 'tool.uv.dev-dependencies = ["old"]', "dev old own"),
+        ("uv sync --all-groups --no-group lint", "", "dev docs own"),
+        ("uv run --only-group docs sphinx-build --group lint", "", "docs own"),
+        ("uv run --no-default-groups --with 'a>1,<3,b[c,d]' make", "", "a<3,>1 b[c,d] own"),
+        ("uv pip install -r pyproject.toml --extra x --group docs", "", "docs extra own"),
+        ("poetry install", 'tool.poetry.group = { a.dependencies.a = "*", b.optional = true }', "a own"),
+        ({"method": "uv", "command": "sync", "groups": ["docs"]}, "", "dev docs own"),
+        (
+            {"method": "uv", "command": "sync", "groups": "all", "extras": "all"},
+            "",
+            "dev docs extra lint own",
+        ),
+    ],
+)
+def test_packages_are_those_that_the_recipes_tool_installs(tmp_path, step, more, names):
+    hosted = {"build": {"commands": [step]}} if isinstance(step, str) else {"python": {"install": [step]}}
+    wanted, _ = detect(tmp_path, {RTD: yaml.dump(hosted), "pyproject.toml": GROUPS + more})
+    assert sorted(wanted.packages) == names.split()
 
 
 def test_install_replaces_what_is_found_or_adds_to_it(tmp_path):

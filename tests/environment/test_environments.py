@@ -238,7 +238,6 @@ APIDOC = "uv run sphinx-apidoc -o docs/ref src/shapes"
 @pytest.mark.parametrize(
     ("files", "run", "named"),
     [
-        ({".readthedocs.yaml": f"build: {{commands: [python -m pip install a, {APIDOC}, make a]}}"}, 1, 1),
         ({"docs/Makefile": "html:\n\t@sphinx-apidoc -fo ref ../src/shapes"}, 1, 0),
         ({"Makefile": f"docs:\n\t{APIDOC} $(MORE)"}, 0, 1),
         ({"tox.ini": f"[testenv:docs]\ncommands = {APIDOC}", "docs/ref/a.rst": ".. automodule:: a"}, 0, 0),

@@ -240,3 +240,21 @@ def test_a_value_that_a_template_lacks_is_given_as_a_setting(repo):
 def test_docs_that_need_the_network_say_so(repo):
     repo.commit({"docs/conf.py": "import urllib.error\nraise urllib.error.URLError('no route')\n"})
     assert "need the network" in repo.docbuild("html", *VENV, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        "autosummary::\n   :toctree: made\n\n   shapes.extra.f",
+        "autosummary::\n\n   shapes.extra.f",
+        "automodule:: shapes.extra",
+    ],
+)
+def test_a_failed_import_names_the_missing_package(repo, directive):
+    conf = 'extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary"]'
+    module = "import not_installed\ndef f(): pass"
+    repo.commit(
+        {"docs/conf.py": conf, "src/shapes/extra.py": module, "docs/api.rst": f"A\n=\n\n.. {directive}"}
+    )
+    remedy = repo.json("html", *VENV, status=1)["error"]["remedy"]
+    assert ("provides not_installed" in remedy, "`install = " in remedy) == (True, True)

@@ -143,6 +143,34 @@ def test_submodules_come_from_the_clone_or_from_their_remote(repo, tmp_path):
         assert not (checkout.docs / "_themes").exists()
 
 
+def test_a_submodule_with_an_ssh_address_comes_the_way_that_origin_did(repo, tmp_path):
+    theme = Repo.create(tmp_path / "host/team/theme", {"a.css": "old"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", theme.root, "docs/_themes")
+    repo.git("config", "--file", ".gitmodules", "submodule.docs/_themes.url", "git@127.0.0.1:team/theme")
+    repo.commit()
+    clone = Repo(tmp_path / "clone")
+    repo.git("clone", "-q", repo.root, clone.root)
+    clone.git("remote", "set-url", "origin", "https://me:secret@127.0.0.1:9/team/shapes")
+    clone.git("config", f"url.{tmp_path.as_uri()}/host/.insteadOf", "https://me:secret@127.0.0.1:9/")
+    clone.git("config", "core.sshCommand", "false")
+    with checked_out(clone.root) as checkout:
+        assert (checkout.docs / "_themes/a.css").read_text() == "old"
+        assert Repo(checkout.root).git("remote", "get-url", "origin") == "https://127.0.0.1:9/team/shapes"
+
+
+def test_an_extension_that_dates_pages_gets_the_history(repo, tmp_path):
+    repo.commit({"docs/_ext/dates.py": 'COMMAND = ["git", "log", "-1"]'})
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "clone")
+    with checked_out(tmp_path / "clone") as checkout:
+        assert Repo(checkout.root).git("rev-list", "--count", "origin/main") == "2"
+
+
+def test_the_docs_setting_keeps_a_conf_py_above_the_pages(repo):
+    repo.commit({"docs/pages/index.rst": "", "docbuild.toml": 'docs = "docs/pages"'})
+    with checked_out(repo.root) as checkout:
+        assert (checkout.docs.name, checkout.conf) == ("pages", checkout.root / "docs/conf.py")
+
+
 def test_a_lost_submodule_stops_only_docs_that_may_need_it(repo, tmp_path):
     Repo.create(tmp_path / "data", {"a.txt": "data"})
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../data", "tests/data")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from docbuild.environment.install import pythons, resolution, uv
-from docbuild.environment.recipe import conf_py, discovery, docs_tools, lockfiles, sources
+from docbuild.environment.recipe import conf_py, discovery, docs_tools, lockfiles, optional_imports, sources
 from docbuild.environment.recipe.metadata import Library
 from docbuild.environment.recipe.requirement_line import name_of, pinned_version
 from docbuild.environment.recipe.requirements import Wanted
@@ -24,6 +24,12 @@ def assemble(
     modules = [module for item in libraries for module in item.modules]
     tools = docs_tools.used_by(checkout, settings, modules)
     supplied = sorted(set(tools.values()) - set(map(name_of, wanted.packages)) - set(own))
+    if settings.install is None and not settings.allow_failed_imports and not python.copy:
+        supplied += [
+            line
+            for line in optional_imports.lacking(libraries[0], wanted, checkout)
+            if name_of(line) not in tools.values()
+        ]
     conf = conf_py.read(checkout.conf)
     # A pin wins over the lock file, since a requirements file is updated separately and may be newer.
     settled = {*own, *(name_of(line) for line in wanted.packages if pinned_version(line, or_series=True))}
@@ -60,4 +66,4 @@ def assemble(
         may_loosen=settings.install is None or discovery.FOUND in settings.install,
         origins=dict.fromkeys(named, "[tool.uv]") | wanted.origins,
     )
-    return request, supplied, last
+    return request, list(map(name_of, supplied)), last

@@ -31,18 +31,20 @@ def provide(
         request = _found(checkout, os.pathsep.join([*map(str, beside), path]), recorded)
     else:
         request = CondaRequest("the `programs` setting", settings.programs)
-    if not request.specs:
-        return checkout, ()
-    cutoffs = dates.cutoffs_for(checkout.revision, settings)
+    cutoffs, prefix = dates.cutoffs_for(checkout.revision, settings), None
     if not set(request.names) <= {pin.partition("=")[0] for pin in recorded}:
         recorded = ()
-    try:
-        prefix = conda.provide(request, cutoffs, settings, held, recorded)
-    except DocbuildError as error:
-        if settings.programs is not None:
-            raise
-        log.warning("Going on without %s. %s", ", ".join(request.specs), error.cause)
-        log.debug("%s", error.details)
+    while request.specs and not prefix:
+        try:
+            prefix = conda.provide(request, cutoffs, settings, held, recorded)
+        except DocbuildError as error:
+            if settings.programs is not None:
+                raise
+            lost = [name for name in request.specs if name in error.cause] or request.specs
+            log.warning("Going on without %s. %s", ", ".join(lost), error.cause)
+            log.debug("%s", error.details)
+            request = replace(request, specs=tuple(name for name in request.specs if name not in lost))
+    if prefix is None:
         return checkout, ()
     log.info(
         "Programs from conda-forge: %s",

@@ -108,7 +108,9 @@ def refuse_failed_imports(warnings: Sequence[BuildWarning], checkout: Checkout) 
         for name in _NO_MODULE.findall(first.message)
         if "." not in name or name.split(".")[0] not in named
     ]
-    remedy = _install(lacking[0]) if lacking else "Fix the import, or the name in the docs."
+    remedy = "Fix the import, or the name in the docs."
+    if lacking and not (lacking[0] in named and _only_misnamed(first.message)):
+        remedy = _install(lacking[0])
     raise DocbuildError(
         "import-failed",
         f"{first}" + (f"\n{len(failed) - 1} more like it are listed above." if len(failed) > 1 else ""),

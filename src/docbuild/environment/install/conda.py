@@ -126,7 +126,9 @@ class _Conda:
         if request.lock:
             exact = self.ask("locked", lock=str(request.lock), environment=request.environment)
         elif recorded:
-            exact = solve(recorded, more, dates.Cutoff(None))
+            exact = solve(
+                ["{} =={} {}".format(*pin.split("=")) for pin in recorded], more, dates.Cutoff(None)
+            )
         if not all(self.rc.allows(each["url"].rsplit("/", 2)[0]) for each in exact.get("records", ())):
             del exact["records"]
         if exact.get("records"):

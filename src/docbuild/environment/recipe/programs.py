@@ -17,7 +17,8 @@ _TABLE = """
     gs ghostscript ghostscript, pdftoppm poppler poppler-utils, jq jq jq, msgfmt gettext gettext,
     java openjdk default-jre default-jre-headless default-jdk, npm nodejs nodejs npm, cargo rust cargo rustc,
     go go golang, ruby ruby ruby, gfortran gfortran gfortran, mpirun openmpi openmpi-bin libopenmpi-dev,
-    pkg-config pkg-config pkg-config, optipng optipng optipng, git-lfs git-lfs git-lfs, pixi pixi
+    pkg-config pkg-config pkg-config, optipng optipng optipng, git-lfs git-lfs git-lfs, pixi pixi,
+    just just just
 """
 _ROWS = [row.split() for row in _TABLE.split(",")]
 PACKAGES = {program: package for program, package, *_ in _ROWS}
@@ -31,8 +32,8 @@ _OF_MODULE = {
     r"sphinx_js": "npm",
     r"sphinx\.ext\.imgmath|sphinxcontrib\.tikz": "latex",
 }
-# Read the Docs has these without being asked.
-_OF_COMMAND = ("dot", "pandoc", "doxygen", "plantuml", "make", "cmake", "npm", "jq")
+# Read the Docs has these without being asked, or jobs fetch them.
+_OF_COMMAND = ("dot", "pandoc", "doxygen", "plantuml", "make", "cmake", "npm", "jq", "just")
 
 
 def needed(checkout: Checkout) -> dict[str, str]:

@@ -35,10 +35,15 @@ def script(project: Path, name: str) -> str:
     lines += [f'export {key.strip()}="{value.strip()}"' for key, sign, value in pairs if sign]
     commands = [*section("commands_pre"), *section("commands"), *section("commands_post")]
     lines += [f"{line[1:]} || true" if line[0] == "-" else line for line in commands]
-    text = _substitute("\n".join(["cd {toxinidir}", *lines]), name, Path("$TOX_ROOT"))
+    # tox puts its values inside quotes too, where the shell would not fill in a variable.
+    is_plain = shlex.quote(str(project)) == str(project)
+    text = _substitute(
+        "\n".join(["cd {toxinidir}", *lines]), name, project if is_plain else Path("$TOX_ROOT")
+    )
     if not commands or "{" in text:
         return ""
-    return f"TOX_ROOT={shlex.quote(str(project))}\nIFS=\n" + text.replace("\1", "{").replace("\2", "}")
+    start = "" if is_plain else f"TOX_ROOT={shlex.quote(str(project))}\nIFS=\n"
+    return start + text.replace("\1", "{").replace("\2", "}")
 
 
 def _section(project: Path, name: str) -> "_Section":
@@ -87,9 +92,9 @@ class _Section:
 def _word(word: Any) -> str:
     if files.string(word, "replace") == "posargs":
         return f"{{posargs:{' '.join(files.strings(word, 'default'))}}}"
-    return (
-        word if isinstance(word, str) and "{" in word else shlex.quote(word) if files.string(word) else "{?}"
-    )
+    if not isinstance(word, str):
+        return "{?}"
+    return '"{}"'.format(re.sub(r'(["$`\\])', r"\\\1", word)) if "{" in word else shlex.quote(word)
 
 
 def _section_names(title: str) -> list[str]:
