@@ -111,8 +111,8 @@ class Workspace:
     settings: Settings
     call: SphinxCall = field(default_factory=SphinxCall)
     generated: bool = False  #: Whether commands have written files, and so must run again after an edit.
-    #: Runs the jobs that come after Sphinx on a folder of pages, and gives the folder of the result.
-    finish: Callable[[Path], Path] = Path
+    #: Runs the jobs that come after Sphinx on its pages, and gives the folder of the result.
+    finish: "Callable[[Rendered], Path] | None" = None
 
 
 @dataclass(frozen=True)

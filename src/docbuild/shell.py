@@ -21,6 +21,11 @@ def split_commands(script: str) -> Iterator[tuple[str, ...]]:
             yield tuple(words)
 
 
+def is_plain(script: str) -> bool:
+    """Whether all of its commands run, where it starts, and on the files that they spell out."""
+    return not re.search(r"(^|[\s;&(])(cd|pushd|if|case|for)\s|\*\.(whl|tar)|install .*\$", script)
+
+
 def values_of(words: tuple[str, ...], *options: str) -> list[str]:
     """What a command gives for these options, as `-e docs` or as `--env=docs`."""
     parts = [part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])]

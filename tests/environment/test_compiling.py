@@ -18,7 +18,7 @@ MODULE = """
     """
 SETUP = """
     import glob, setuptools
-    words = "".join(open(name).read() for name in sorted(glob.glob("words/*.txt")))
+    words = "".join(open(name).read() for name in sorted(glob.glob("words/*.md")))
     fast = setuptools.Extension("lib.fast", ["fast.c"], define_macros=[("WORD", f'"{words}" NUMBER')])
     setuptools.setup(packages=["lib"], ext_modules=[fast], long_description=open("README.md").read())
     """
@@ -28,7 +28,7 @@ PYPROJECT = """
     tool.setuptools_scm.version_file = "lib/_version.py"
     """
 FILES = {"setup.py": SETUP, "pyproject.toml": PYPROJECT, "fast.c": MODULE, "number.h": '#define NUMBER "1"'}
-FILES |= {"lib/__init__.py": "", "words/a.txt": "a", "README.md": "Old", "docs/conf.py": ""}
+FILES |= {"lib/__init__.py": "", "words/a.md": "a", "README.md": "Old", "docs/conf.py": ""}
 
 
 @pytest.fixture
@@ -60,12 +60,18 @@ def built(tmp_path, provided, monkeypatch):
 def test_only_what_goes_into_compiling_makes_it_run(built):
     assert built({}) == ("a1", True)
     assert built({"docs/index.rst": "Prose"}) == ("a1", False)
-    edits = {"lib/__init__.py": '"""New."""', "lib/more.py": "", "tests/test_a.py": "", "README.md": "New"}
+    edits = {
+        "lib/__init__.py": '"""New."""',
+        "lib/more.py": "",
+        "CHANGES": "",
+        "docs/a.csv": "",
+        "README.md": "New",
+    }
     assert (*built(edits), built.readme) == ("a1", False, "New")
     assert built({"number.h": '#define NUMBER "2"'}) == ("a2", True)
-    assert built({"words/b.txt": "b"}) == ("ab2", True)
-    assert built({"words/a.txt": "c"}) == ("cb2", True)
-    assert built({"words/a.txt": "a"}) == ("ab2", False)
+    assert built({"words/b.md": "b"}) == ("ab2", True)
+    assert built({"words/a.md": "c"}) == ("cb2", True)
+    assert built({"words/a.md": "a"}) == ("ab2", False)
 
 
 def test_a_version_that_is_compiled_in_is_never_stale(built):

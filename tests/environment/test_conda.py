@@ -199,6 +199,7 @@ def test_pixis_manifest_and_lock(repo, forge, provided, caplog):
     [
         ({".readthedocs.yaml": "conda: {environment: ci/a.yml}", "docs/requirements.txt": "six"}, {}, True),
         ({".readthedocs.yaml": "build: {commands: [mamba env update -f ci/a.yml]}"}, {}, True),
+        ({".readthedocs.yaml": "build: {commands: [conda install -y -c conda-forge uv sphinx]}"}, {}, True),
         ({"docs/requirements.txt": "six"}, {"conda": "ci/a.yml"}, True),
         ({"environment.yml": "dependencies: [sphinx]"}, {}, True),
         ({"environment.yml": "dependencies: [tabulate]"}, {}, False),

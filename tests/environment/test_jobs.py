@@ -1,5 +1,6 @@
 """The project's own commands run in order, and Sphinx runs as they would run it."""
 
+import subprocess
 import sys
 import textwrap
 
@@ -86,6 +87,116 @@ def test_a_job_may_write_conf_py(repo):
     assert repo.json("html", *VENV, status=1)["error"]["code"] == "docs-missing"
 
 
+def test_jobs_set_nothing_up_in_the_users_home(repo, tmp_path):
+    jobs = ["git config --global user.name Job", "python setup.py install", "mkdir -p $npm_config_prefix/bin"]
+    jobs += ["cd $npm_config_prefix/bin; printf '#!/bin/sh\\necho Tool' > tool; chmod +x tool"]
+    conf = (
+        "import subprocess\nproject = subprocess.getoutput('tool; git config user.name').replace('\\n', '')"
+    )
+    repo.commit(hosted(jobs={"post_install": jobs}) | {"docs/conf.py": conf, "docs/api.rst": "A\n=\n"})
+    repo.docbuild("html", *VENV, env={"GIT_CONFIG_GLOBAL": str(tmp_path / "own")})
+    assert ("ToolJob" in repo.page("index.html"), (tmp_path / "own").exists()) == (True, False)
+
+
+OWN = {"own/pyproject.toml": '[project]\nname = "a"\nversion = "9"', "own/a.py": "origin = 'own'"}
+
+
+@pytest.mark.parametrize(
+    ("job", "files", "origin"),
+    [
+        ("cd own && pip install . && cd ..", OWN, "own"),
+        ("cd docs; pip install -r more.txt; cd ..", {"docs/more.txt": "a<2"}, "index 1"),
+        ("sh ci.sh", {"ci.sh": "python -m pip install a==1"}, "index 1"),
+        ("if [ $READTHEDOCS = True ]; then pip install a==1; else pip install a==2; fi", {}, "index 1"),
+        ("uv sync --project docs", {"docs/pyproject.toml": 'dependency-groups.dev = ["a<2"]'}, "index 1"),
+        (
+            "pip install --no-deps ./own",
+            OWN | {"own/pyproject.toml": OWN["own/pyproject.toml"] + '\ndependencies = ["absent"]'},
+            "own",
+        ),
+    ],
+)
+def test_what_a_job_installs_is_there_at_once_and_for_sphinx(repo, index, provided, job, files, origin):
+    for version in "12":
+        index.add("a", version, "2018-01-01")
+    show = "python -c 'import a; print(a.origin)'"
+    repo.commit(files | hosted(jobs={"post_install": [f"{job}\n{show} > seen"]}))
+    with provided(repo, ready=True) as space:
+        assert (space.checkout.root / "seen").read_text().strip() == origin
+        assert (
+            subprocess.check_output(show, shell=True, env=space.environment.variables, text=True).strip()
+            == origin
+        )
+
+
+MAKE_PAGE = "printf 'Made\\n====\\n' > docs/made.rst"
+
+
+@pytest.mark.parametrize(
+    ("job", "files"),
+    [
+        ("source gen.sh", {"gen.sh": MAKE_PAGE}),
+        (f"if git diff --quiet; then exit 183; fi\n{MAKE_PAGE}", {}),
+        (
+            "pdm all",
+            {
+                "gen.sh": MAKE_PAGE,
+                "pyproject.toml": '[tool.pdm.scripts]\none.cmd = ["sh", "gen.sh"]\n'
+                'all.composite = ["one", "true"]',
+            },
+        ),
+        (
+            "hatch run docs:all",
+            {
+                "gen.sh": MAKE_PAGE,
+                "hatch.toml": '[envs.docs.scripts]\none = "sh gen.sh"\nall = ["one", "true"]',
+            },
+        ),
+        (f"nox -s other\n{MAKE_PAGE}", {}),
+    ],
+)
+def test_each_kind_of_command_has_its_effect(repo, provided, job, files):
+    repo.commit(files | hosted(jobs={"pre_build": [job]}))
+    with provided(repo, venv=repo.root / sys.prefix, ready=True) as space:
+        assert (space.checkout.docs / "made.rst").read_text() == "Made\n====\n"
+
+
+def test_the_text_that_a_job_writes_is_left_alone(repo, provided):
+    job = "echo 'Run .venv/bin/pip now' > a\ncat >> a <<END\n~/.local/bin/tool\nEND\n"
+    job += "\".venv/bin/python\" -c 'print(1)' >> a"
+    repo.commit(hosted(jobs={"pre_build": [job]}))
+    with provided(repo, venv=repo.root / sys.prefix, ready=True) as space:
+        assert (space.checkout.root / "a").read_text() == "Run .venv/bin/pip now\n~/.local/bin/tool\n1\n"
+
+
+def test_only_the_build_of_the_docs_is_taken_over(repo):
+    script = (
+        "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'sphinx', *sys.argv[1:]], check=True)"
+    )
+    out = "$READTHEDOCS_OUTPUT/html"
+    builds = [
+        f"sphinx-build other {out}/other",
+        f"python make.py -t public -w log docs {out} & sphinx-build -t public -w log docs {out}/b; wait",
+    ]
+    jobs = {
+        "pre_build": ["sphinx-build docs first"],
+        "build": {"html": builds},
+        "post_build": [f"cp log {out}"],
+    }
+    repo.commit(
+        SHOWN
+        | hosted(jobs=jobs)
+        | {"make.py": script, "other/conf.py": "", "other/index.rst": "Other\n=====\n"}
+    )
+    assert "run directly" not in repo.docbuild("html", *VENV).stderr
+    assert ["PUBLIC" in repo.page(name) for name in ("index.html", "b/index.html", "other/index.html")] == [
+        True,
+        True,
+        False,
+    ]
+    assert repo.page("log") == ""
+
+
 def test_a_job_that_fails_is_named(repo):
     repo.commit(hosted(jobs={"pre_build": ["echo no luck; exit 3"]}))
     errors = repo.docbuild("html", *VENV, status=1).stderr
@@ -134,6 +245,11 @@ PIXI = f"""
 COPY = "mkdir -p $READTHEDOCS_OUTPUT && cp -r docs/_build/html $READTHEDOCS_OUTPUT"
 RECIPES = {
     "Makefile": {"docs/Makefile": MAKEFILE},
+    "outer Makefile": {
+        "Makefile": f'.PHONY: docs\ndocs:\n\tCOLOUR=red $(MAKE) -C docs html SPHINXOPTS="{OPTIONS}"',
+        "docs/Makefile": "include more.mk",
+        "docs/more.mk": "%:\n\tsphinx-build -M $@ . _build $(SPHINXOPTS)",
+    },
     "tox": {"tox.ini": TOX, "docs/Makefile": "html:\n\tsphinx-build . _build"},
     "pixi": {"pixi.toml": PIXI},
     "job": hosted(jobs={"build": {"html": [f"cd docs; COLOUR=red uv run -q sphinx-build {OPTIONS} . out"]}}),
@@ -174,8 +290,9 @@ def test_the_cache_sees_each_change_to_the_call_and_settings_win(repo):
 
 
 def test_a_makefile_that_fails_or_calls_docbuild_does_not_stop_the_build(repo):
-    repo.commit(SHOWN | {"docs/Makefile": "html:\n\tfalse\n\tsphinx-build -t public . out"})
-    assert "A step of docs/Makefile failed" in repo.docbuild("html", *VENV).stderr
+    repo.commit(SHOWN | {"docs/Makefile": "html:\n\tfalse\n\tsphinx-build -t public . out\n\topen out"})
+    errors = repo.docbuild("html", *VENV).stderr
+    assert ("A step of docs/Makefile failed" in errors, "after Sphinx: `open out`" in errors) == (True, True)
     assert "PUBLIC" in repo.page("index.html")
     repo.commit({"docs/Makefile": "html:\n\tdocbuild html\nlinks:\n\tsphinx-build -b linkcheck . out"})
     repo.docbuild("html", *VENV)
@@ -241,6 +358,8 @@ def test_fail_on_warning(repo):
     [
         "if not on_rtd:\n    import os.path as p\n    html_theme = p.basename('a/nature')",
         "if on_rtd:\n    html_theme = 'default'\nelse:\n    html_theme = 'nature'",
+        "html_theme = 'default' if on_rtd else 'nature'",
+        "if not on_rtd:\n    name = 'nature'\n    html_theme = name",
         "html_theme = 'default'\nif os.environ.get('READTHEDOCS') != 'True':\n    html_theme = 'nature'",
     ],
 )

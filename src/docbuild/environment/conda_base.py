@@ -4,9 +4,11 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import Template
 
 from packaging.specifiers import SpecifierSet
 
+from docbuild import process
 from docbuild.environment.install import conda, dates, pythons
 from docbuild.environment.recipe import discovery, metadata
 from docbuild.environment.recipe.conda_request import CondaRequest, name_in
@@ -26,9 +28,13 @@ class Base:
             name: value.replace(str(self.prefix.folder), str(folder))
             for name, value in prefix.activation.items()
         }
+        known = {
+            **process.build_variables(checkout.variables),
+            **self.request.variables,
+            "CONDA_PREFIX": str(folder),
+        }
         given |= {
-            name: value.replace("$CONDA_PREFIX", str(folder))
-            for name, value in self.request.variables.items()
+            name: Template(value).safe_substitute(known) for name, value in self.request.variables.items()
         }
         rest = checkout.variables.get("PATH") or os.environ.get("PATH", os.defpath)
         given |= {"CONDA_PREFIX": str(folder), "PATH": os.pathsep.join([*map(str, prefix.path), rest])}

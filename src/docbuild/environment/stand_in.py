@@ -11,11 +11,15 @@ import shutil
 import signal
 import sys
 import time
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NoReturn
 
 #: docbuild has installed what these would.
-INSTALLERS = "pip pip3 asdf apt apt-get sudo virtualenv rustup pyenv pip-sync pip-install-dependency-groups"
+INSTALLERS = (
+    "pip pip3 asdf apt apt-get sudo virtualenv rustup pyenv flit maturin "
+    "pip-sync pip-install-dependency-groups"
+)
 #: These also run other programs.
 RUNNERS = ("uv", "poetry", "pdm", "hatch", "pipenv", "pipx", "conda", "mamba", "micromamba")
 #: These would run Sphinx in a way that cannot be followed.
@@ -27,9 +31,14 @@ SHELL = "docbuild-shell"
 INSTALL_SCRIPT = re.compile(
     r"\b(curl|wget)\b[^|\n]*(pixi|uv|rustup|poetry|pdm|mamba)[^|\n]*\|\s*(\w+=\S+\s+)*(\w*sh|python3?)\b[^;&\n]*"
 )
+# A here-document or a quoted phrase, which stay as they are; or else a program in an environment.
 _IN_AN_ENVIRONMENT = re.compile(
-    r"(?<![^\s;&|(\"'=])[\w$~./{}-]*(?:env\w*|ENV_PATH}?|\.local|\.pixi)/bin/([\w.-]+)"
+    r"""(?s)<<-? *["']?(?P<end>\w+)["']?.*?\n\s*(?P=end)$|'[^'\s]*\s[^']*'|"[^"\s]*\s[^"]*"|"""
+    r"""(?P<quote>["']?)(?<![^\s;&|("'=])[\w$~./{}-]*(?:env\w*|ENV_PATH}?|\.local|\.pixi)/bin/"""
+    r"""(?P<name>[\w.-]+)(?P=quote)|'[^']*'|"[^"]*\"""",
+    re.MULTILINE,
 )
+_INSTALLS = ("install", "sync", "run", "export")
 _WITH_A_VALUE = re.compile(
     r"-[epnwG]|--(with\S*|(only-|no-)?group|(no-)?extra|python|project|directory|package|from|spec|name|prefix"
     r"|env(ironment)?|env-file|manifest-path|index\S*|extra-index-url|exclude-newer|resolution|prerelease)"
@@ -59,8 +68,24 @@ class StandIn:
             self.real(name, [f"SHELL={SHELL}", *words])
         if name == "git" and not re.match(r"fetch|pull|(submodule|lfs) (update|pull|fetch)", " ".join(rest)):
             self.real(name, words)
+        if not os.path.exists(f"{self.folder}/tasks.json"):  # It is conf.py that asks, and nobody listens.
+            sys.exit(0)
         if name == "sphinx-build":
             self.sphinx(words)
+        if name in ("pip", "pip3", "pip-install-dependency-groups", "uvx", *RUNNERS) and (
+            name == "uvx" or {*_INSTALLS} & {*rest[:2]} or "-" in name
+        ):
+            self.report(f"install-{os.getpid()}", {"words": [name, *words]})
+        elif name in ("pip", "pip3") and rest[:1] in (["freeze"], ["list"], ["show"]):
+            self.uv("pip", *rest, "--quiet")
+        elif name in ("pip", "pip3") and rest[:1] in (["wheel"], ["download"]):
+            self.uv("tool", "run", "pip", *words)
+        elif name == "pdm" and rest[:1] and rest[0] in self.tasks(name):
+            self.command(name, words, rest)
+        if name == "uv" and re.match(
+            r"export|build|version|tree|pip (compile|freeze|list|show|tree)", " ".join(rest)
+        ):
+            self.uv(*words)
         if name == "tox":
             names = [
                 word[2:] or after
@@ -69,7 +94,7 @@ class StandIn:
             ]
             for each in ",".join(names).split(","):
                 if each not in self.tasks(name):
-                    self.stop([name, *words], {})
+                    self.give_up([name, *words])
             scripts = "".join(f"(\n{self.tasks(name)[each]}\n)\n" for each in ",".join(names).split(","))
             self.shell(["-ec"], scripts, *(words[words.index("--") + 1 :] if "--" in words else ()))
         if name == "pixi":
@@ -85,7 +110,7 @@ class StandIn:
         if name == "sudo" and rest:
             self.command(name, [], rest)
         if name in OPAQUE.split():
-            self.stop([name, *words], {})
+            self.give_up([name, *words])
         sys.exit(0)
 
     def real(self, name: str, words: list[str]) -> NoReturn:
@@ -103,9 +128,10 @@ class StandIn:
         """Run a script, which may name its tools by their paths in environments that were never made."""
 
         def on_path(found: re.Match[str]) -> str:
-            if os.path.lexists(f"{self.bin}/{found[1]}"):
-                return f"$DOCBUILD_STAND_INS/{found[1]}"
-            return found[1]
+            if not found["name"]:
+                return found[0]
+            is_ours = os.path.lexists(f"{self.bin}/{found['name']}")
+            return f'"$DOCBUILD_STAND_INS"/{found["name"]}' if is_ours else str(found["name"])
 
         script = _IN_AN_ENVIRONMENT.sub(on_path, INSTALL_SCRIPT.sub("true", script))
         # With this option, bash runs what was written for dash too.
@@ -113,6 +139,8 @@ class StandIn:
         self.real(name, [*options, *flags, script, "sh", *arguments])
 
     def python(self, words: list[str]) -> NoReturn:
+        if words[:1] == ["setup.py"] and {"install", "develop"} & set(words):
+            sys.exit(0)
         for number, word in enumerate(words):
             if word.startswith(("-m", "-Im")):
                 module, *rest = [*filter(None, [word.partition("m")[2]]), *words[number + 1 :]] or [""]
@@ -136,6 +164,10 @@ class StandIn:
         for key in (name, f"{options.get('-e', 'default')}:{name}"):
             if key in self.tasks(tool):
                 self.shell(["-ec"], self.tasks(tool)[key], *rest)
+        if tool == "uv" and name.endswith(".py") and os.path.isfile(name):
+            with open(name, "rb") as script:
+                if b"# /// script" in script.read():  # It names its own dependencies.
+                    self.uv("run", "--script", *command)
         if name in ("-m", "--module") or name.endswith(".py"):
             self.python([name.replace("--module", "-m"), *rest])
         name = name.rpartition(":")[2] if tool == "hatch" else name
@@ -146,7 +178,12 @@ class StandIn:
         if command and shutil.which(name := re.split(r"[@=<>\[]", command[0])[0]):
             self.command("", [], [name, *command[1:]])
         words = words[words.index("run") + 1 :] if "run" in words[:2] else words
-        self.start(self.tasks("uv")["path"], "uv", ["tool", "run", *words])
+        self.uv("tool", "run", *words)
+
+    def uv(self, *words: str) -> NoReturn:
+        os.environ.pop("PYTHONPATH", None)
+        os.environ["PATH"] = os.environ.get("PATH", "").rpartition(self.bin + os.pathsep)[2]
+        self.start(self.tasks("own")["uv"], "uv", list(words))
 
     def pixi(self, words: list[str], rest: list[str]) -> NoReturn:
         command = after_options(rest[1:])
@@ -178,18 +215,13 @@ class StandIn:
         folders, builder = [word for word in others if not word.startswith("-")], options.builder or "html"
         if builder in _CHECKS:
             self.leave_out(f"Sphinx's {builder} builder")
-        if (
-            builder in ("html", "dirhtml", "singlehtml")
-            and len(folders) > 1
-            and not os.path.exists(f"{self.folder}/done")
-        ):
+        if builder in ("html", "dirhtml", "singlehtml") and len(folders) > 1:
             output = os.path.join(folders[1], builder) if "-M" in words else folders[1]
-            self.stop(
-                ["sphinx-build", *words],
-                vars(options) | {"builder": builder, "docs": folders[0], "output": output},
-            )
+            call = vars(options) | {"builder": builder, "docs": folders[0], "output": output}
+            self.hand_over(["sphinx-build", *words], call, os.path.abspath(options.conf_dir or folders[0]))
         if builder == "clean":
             sys.exit(0)
+        os.environ["DOCBUILD_REAL"] = "1"
         self.real("python", ["-m", "sphinx", *words])
 
     def leave_out(self, what: str) -> NoReturn:
@@ -197,18 +229,26 @@ class StandIn:
             file.write(f"{what}\n")
         sys.exit(0)
 
-    def stop(self, command: list[str], call: dict[str, Any]) -> NoReturn:
-        """Tell docbuild of the build that is asked for here, and wait until it has been done."""
-        if os.path.exists(f"{self.folder}/done"):
-            self.leave_out(f"`{' '.join(command)}`")
-        with open(partial := f"{self.folder}/call.{os.getpid()}", "w", encoding="utf-8") as file:
-            json.dump(
-                call | {"command": " ".join(command), "cwd": os.getcwd(), "variables": dict(os.environ)}, file
-            )
-        os.replace(partial, f"{self.folder}/call")
-        while not os.path.exists(f"{self.folder}/done"):
-            time.sleep(0.05)
-        sys.exit(0)
+    def give_up(self, command: list[str]) -> NoReturn:
+        """Where the docs are built, such a command ends the recipe. Elsewhere, it is only left out."""
+        self.hand_over(command, {}, os.environ.get("DOCBUILD_TAKES_OVER") or "*")
+        self.leave_out(f"`{' '.join(command)}`")
+
+    def hand_over(self, command: list[str], call: dict[str, Any], conf: str) -> None:
+        """If this is the build that docbuild takes over, wait until that is done, and end."""
+        if os.environ.get("DOCBUILD_TAKES_OVER") in ("*", conf):
+            with suppress(FileExistsError):
+                os.mkdir(f"{self.folder}/taken")  # Of several calls at once, only one gets past this.
+                self.report("call", call | {"command": " ".join(command), "variables": dict(os.environ)})
+                sys.exit(0)
+
+    def report(self, name: str, facts: dict[str, Any]) -> None:
+        """Leave a file for docbuild, and wait until that has dealt with it and removed it."""
+        with open(partial := f"{self.folder}/partial-{os.getpid()}", "w", encoding="utf-8") as file:
+            json.dump(facts | {"cwd": os.getcwd()}, file)
+        os.replace(partial, f"{self.folder}/{name}")
+        while os.path.exists(f"{self.folder}/{name}"):
+            time.sleep(0.05 if name == "call" else 0.005)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from docbuild.environment.jobs.runner import Runner, write_stand_ins
 from docbuild.environment.recipe import files, tasks
 from docbuild.errors import DocbuildError
 from docbuild.git import Git
-from docbuild.progress import log
+from docbuild.progress import log, stage
 from docbuild.records import Checkout, Environment, Packages, SphinxCall, Workspace
 from docbuild.settings import Settings
 
@@ -32,14 +32,18 @@ def workspace(
     elif checkout.hosted and "mkdocs" in checkout.hosted.left_out:
         log.warning("%s is for MkDocs, so its jobs and variables are left out.", checkout.hosted.file.name)
     with ExitStack() as held:
+        installs = []
         if jobs.early:
-            with (
-                provider.provide(checkout, settings, venv, recorded, unbuilt=True) as bare,
-                ExitStack() as own,
-            ):
-                hosted.run(Runner(checkout, bare.variables, {}, settings.timeout, own), jobs.early, checkout)
-        environment = held.enter_context(provider.provide(checkout, settings, venv, recorded))
-        ready = _Recipe(checkout, environment, settings, held).follow(jobs)
+            with ExitStack() as own:
+                bare = provider.Supply(checkout, settings, venv, recorded, own, unbuilt=True)
+                hosted.run(
+                    Runner(checkout, bare, tasks.scripts(checkout), settings.timeout, own),
+                    jobs.early,
+                    checkout,
+                )
+            installs = bare.installs
+        supply = provider.Supply(checkout, settings, venv, recorded, held, installs=installs)
+        ready = _Recipe(checkout, supply, settings, held).follow(jobs)
         if checkout.conf and not (ready.checkout.conf and ready.checkout.conf.is_file()):
             raise DocbuildError(
                 "docs-missing",
@@ -51,27 +55,28 @@ def workspace(
 
 class _Recipe:
     def __init__(
-        self, checkout: Checkout, environment: Environment, settings: Settings, held: ExitStack
+        self, checkout: Checkout, supply: provider.Supply, settings: Settings, held: ExitStack
     ) -> None:
-        self.checkout, self.environment, self.settings, self.held = checkout, environment, settings, held
+        self.checkout, self.supply, self.settings, self.held = checkout, supply, settings, held
         self.tasks = tasks.scripts(checkout) if checkout.conf else {}
         self.runner: Runner | None = None
         self.before: dict[str, int] = {}
 
     def follow(self, jobs: hosted.Jobs) -> Workspace:
         checkout, settings = self.checkout, self.settings
-        left = self._run(jobs.late)
+        self._run(jobs.late)
         if settings.prepare:
             # Those who needed a job before docbuild ran them have copied it into `prepare`.
             own = tuple(
                 line for line in settings.prepare if line not in (*jobs.early, *jobs.late, *jobs.building)
             )
-            preparation.run(own, checkout, self.environment, settings)
-        left = [*left, *jobs.building] if self._report else self._run(jobs.building)
+            preparation.run(own, checkout, self.supply.environment, settings)
+        is_named = checkout.conf and (settings.docs or (checkout.hosted and checkout.hosted.conf))
+        left = self._run(jobs.building, str(checkout.conf.parent) if checkout.conf and is_named else "*")
         if checkout.conf and not checkout.follows_hosted:
             self._follow_usual()
         if not settings.prepare:
-            settings = preparation.prepare(checkout, self.environment, settings)
+            settings = preparation.prepare(checkout, self.supply.environment, settings)
 
         report = self._report
         found = calls.read(report, self._runner().variables, checkout, settings) if report else None
@@ -95,7 +100,9 @@ class _Recipe:
             and not re.fullmatch(r"[^&;|\n]*sphinx[^&;|\n]*", self.runner.script.strip())
         )
         if rest or goes_on or any((checkout.hosted_output / "html").glob("*")):
-            return replace(ready, finish=partial(hosted.finish, self._runner(), rest, checkout))
+            return replace(
+                ready, finish=partial(hosted.finish, self._runner(), rest, checkout, bool(jobs.building))
+            )
         return ready
 
     @property
@@ -105,12 +112,11 @@ class _Recipe:
     def _runner(self) -> Runner:
         if self.runner is None:
             self.before = _written(self.checkout)
-            variables, timeout = self.environment.variables, self.settings.timeout
-            self.runner = Runner(self.checkout, variables, self.tasks, timeout, self.held)
+            self.runner = Runner(self.checkout, self.supply, self.tasks, self.settings.timeout, self.held)
         return self.runner
 
-    def _run(self, scripts: Sequence[str]) -> Sequence[str]:
-        return hosted.run(self._runner(), scripts, self.checkout) if scripts else ()
+    def _run(self, scripts: Sequence[str], takes_over: str = "") -> Sequence[str]:
+        return hosted.run(self._runner(), scripts, self.checkout, takes_over) if scripts else ()
 
     def _follow_usual(self) -> None:
         """Run a Makefile's or a task's steps up to Sphinx. Those after it may open or upload the pages."""
@@ -118,13 +124,19 @@ class _Recipe:
         if recipe is None:
             return
         can_run = os.name == "posix" and (
-            recipe.script[:5] != "make " or shutil.which("make", path=self.environment.variables.get("PATH"))
+            recipe.script[:5] != "make "
+            or shutil.which("make", path=self.supply.environment.variables.get("PATH"))
         )
         if can_run:
             runner = self._runner()
-            runner.run(recipe.script, recipe.folder)
+            stage(f"Following {recipe.origin}")
+            runner.run(recipe.script, recipe.folder, "*")
             if failed := re.findall(r"\[(.*)\] Error \d+ \(ignored\)", runner.output()):
                 log.warning("A step of %s failed (%s); --verbose shows why.", recipe.origin, failed[0])
+        if self._report and recipe.after:
+            log.warning(
+                "Left out of %s, as it comes after Sphinx: `%s`.", recipe.origin, "`, `".join(recipe.after)
+            )
         if not self._report and (can_run or recipe.has_options):
             log.warning(
                 "%s could not be followed as far as Sphinx. If the docs need its steps or options, "
@@ -133,8 +145,11 @@ class _Recipe:
             )
 
     def _for_sphinx(self, call: SphinxCall) -> Environment:
-        variables = dict(self.environment.variables)
-        for name, value in call.variables.items():
+        variables = dict(self.supply.environment.variables)
+        for name, value in (
+            *(self.runner.leftovers() if self.runner else {}).items(),
+            *call.variables.items(),
+        ):
             # The revision's library and its environment stay first.
             is_list = name in ("PATH", "PYTHONPATH")
             variables[name] = os.pathsep.join(filter(None, [variables.get(name) if is_list else "", value]))
@@ -146,7 +161,7 @@ class _Recipe:
             ):
                 commands = self.checkout.root.with_name("installed") / "bin"
                 write_stand_ins(commands, ("pip", "pip3", "git"))
-        return replace(self.environment, variables=variables)
+        return replace(self.supply.environment, variables=variables)
 
 
 def _written(checkout: Checkout) -> dict[str, int]:

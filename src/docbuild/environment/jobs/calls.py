@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from docbuild.environment.recipe import files
 from docbuild.errors import UsageError
 from docbuild.records import Checkout, SphinxCall
 from docbuild.settings import Settings, check_builder
@@ -53,7 +54,7 @@ def read(
         {
             key: value
             for key, value in defines.items()
-            if key.partition(".")[0] not in settings.sphinx or "." in key
+            if files.at(settings.sphinx, *key.split(".", 1)) is None
         },
         variables,
         strict=report["fail_on_warning"] and is_hosted,

@@ -14,17 +14,22 @@ from docbuild.environment.jobs.runner import Runner
 from docbuild.errors import DocbuildError
 from docbuild.progress import log, stage
 from docbuild.readthedocs import STAGES
-from docbuild.records import Checkout
+from docbuild.records import Checkout, Rendered
 
 _INSTALLS_THE_PROJECT = re.compile(r"\binstall\b.* [\"']?\.[\"'/\[\s]|(uv|poetry|pdm) (sync|install)\b")
 _MAY_BUILD = re.compile(r"\b(run|sphinx|make|tox|nox|html)\b")
+# What a command like these would install is read from the file, so it need not run.
 _CHANGES_NOTHING = re.compile(
-    rf"(python3? -I?m )?({stand_in.INSTALLERS.replace(' ', '|')}|venv|pixi (install|lock|global)"
-    rf"|({'|'.join(stand_in.RUNNERS)})(?!.*\brun\b)"
-    r"|git (fetch|pull|submodule update|status|log|describe|tag$)"
-    r"|true|echo|cat|ls|pwd|export|source|\.|chmod)( [^>]*)?"
+    r"(python3? -I?m )?(asdf|virtualenv|venv|rustup|pixi (install|lock|global)"
+    r"|pip3? (install|list|freeze|check)"
+    rf"|({'|'.join(stand_in.RUNNERS)}) "
+    r"(sync|install|venv|lock|config|self|list|info|env|create|(pip|tool) install)"
+    r"|git (fetch|pull|submodule update|status|log|describe|tag$)|(source|\.) \S*/(activate|env)"
+    r"|true|echo|cat|ls|pwd|export|chmod)( [^>]*)?"
 )
-_CANCELS = 183  # With this status, a job tells the service that a pull request needs no docs.
+# With this status, a job tells the service that a pull request needs no docs.
+_CANCELS = re.compile(r"\bexit 183\b")
+_ONLY_ASKS = re.compile(r"[(!]*(if|fi|git|grep|test|\[+|exit|echo|true)?\W*")
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,9 @@ class Jobs:
         if not (checkout.follows_hosted and checkout.hosted):
             return cls()
         jobs = [
-            job
-            for job in checkout.hosted.jobs
-            if not re.search(rf"\bexit {_CANCELS}\b", job[1]) or _is_more(job[1])
+            (name, _CANCELS.sub("true", script))
+            for name, script in checkout.hosted.jobs
+            if not _only_cancels(script)
         ]
         if jobs and os.name != "posix":
             log.warning("Left out of %s: its jobs, which need a POSIX shell.", checkout.hosted.file.name)
@@ -62,12 +67,14 @@ class Jobs:
             if jobs[number][0] == "build.html" and _MAY_BUILD.search(scripts[number]):
                 break
         parts = (scripts[:late], scripts[late:building], scripts[building:after], scripts[after:])
-        return cls(*(part if any(map(_has_effect, part)) else () for part in parts))
+        early, middle, builds, rest = (part if any(map(_has_effect, part)) else [] for part in parts)
+        # Early jobs may write the files that later ones install from.
+        return cls(early, middle or (parts[1] if early else []), builds, rest)
 
 
-def _is_more(script: str) -> bool:
-    """Whether a script that may cancel the build does more than ask git about that."""
-    return bool(re.search(r"\b(python3?|make|cp|mv|sed|touch)\b|>\s*(?!/dev/null|&)\S", script))
+def _only_cancels(script: str) -> bool:
+    commands = shell.split_commands(script)
+    return bool(_CANCELS.search(script)) and all(_ONLY_ASKS.fullmatch(words[0]) for words in commands)
 
 
 def _has_effect(script: str) -> bool:
@@ -76,15 +83,20 @@ def _has_effect(script: str) -> bool:
         " ".join([os.path.basename(words[0]), *(w for w in words[1:] if ">=" not in w)]) for words in commands
     )
     found = list(lines)
-    return not found or "$(" in script or not all(map(_CHANGES_NOTHING.fullmatch, found))
+    return (
+        not found
+        or "$(" in script
+        or not shell.is_plain(script)
+        or not all(map(_CHANGES_NOTHING.fullmatch, found))
+    )
 
 
-def run(runner: Runner, scripts: Sequence[str], checkout: Checkout) -> Sequence[str]:
+def run(runner: Runner, scripts: Sequence[str], checkout: Checkout, takes_over: str = "") -> Sequence[str]:
     """Run scripts until one calls Sphinx, and return those that are left."""
     for number, script in enumerate(scripts):
         if _has_effect(script):
             stage(f"Running {script.strip().splitlines()[0][:80]}")
-        status = runner.run(script, checkout.root)
+        status = runner.run(script, checkout.root, takes_over)
         if status is None:
             return scripts[number + 1 :]
         _check(status, runner, checkout)
@@ -92,7 +104,7 @@ def run(runner: Runner, scripts: Sequence[str], checkout: Checkout) -> Sequence[
 
 
 def _check(status: int, runner: Runner, checkout: Checkout) -> None:
-    if status not in (0, _CANCELS):
+    if status:
         assert checkout.hosted
         remedy = "Add the program that it lacks to `programs` or `install`" if status == 127 else "Correct it"
         raise DocbuildError(
@@ -103,12 +115,22 @@ def _check(status: int, runner: Runner, checkout: Checkout) -> None:
         )
 
 
-def finish(runner: Runner, scripts: Sequence[str], checkout: Checkout, pages: Path) -> Path:
-    """Put the pages where Sphinx would have, run the remaining jobs, and gather their result."""
-    site = checkout.hosted_output / "html"
+def finish(
+    runner: Runner, scripts: Sequence[str], checkout: Checkout, is_theirs: bool, rendered: Rendered
+) -> Path:
+    """Put the pages where Sphinx would have, run the remaining jobs, and gather their result.
+
+    With `is_theirs`, the jobs have built the docs in a way of their own, and their pages stand.
+    """
+    pages, site = rendered.folder, checkout.hosted_output / "html"
     output = Path(runner.call["cwd"], runner.call["output"]) if runner.call else site
     # Jobs may edit files in place, and those in `pages` are links into the page cache.
-    shutil.copytree(pages, output, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    if runner.call or not (is_theirs and (site / "index.html").exists()):
+        shutil.copytree(pages, output, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    if runner.call and runner.call["warning_file"]:
+        file = Path(runner.call["cwd"], runner.call["warning_file"])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(f"{warning}\n" for warning in rendered.warnings), encoding="utf-8")
     _check(runner.resume(), runner, checkout)
     run(runner, scripts, checkout)
     result = pages.with_name(f"{pages.name}-finished")

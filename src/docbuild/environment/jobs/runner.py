@@ -6,13 +6,15 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from docbuild import cache, process
 from docbuild.environment import stand_in
+from docbuild.environment.provider import Supply
+from docbuild.environment.recipe.discovery import Install
+from docbuild.errors import DocbuildError
 from docbuild.guest.lifeline import Lifeline
 from docbuild.progress import log
 from docbuild.records import Checkout
@@ -24,35 +26,37 @@ class Runner:
     def __init__(
         self,
         checkout: Checkout,
-        variables: Mapping[str, str],
+        supply: Supply,
         tasks: dict[str, dict[str, str]],
         timeout: int,
         held: ExitStack,
     ) -> None:
         from uv import find_uv_bin
 
-        self._timeout, self._held = timeout, held
+        self._checkout, self._supply, self._timeout, self._held = checkout, supply, timeout, held
         self._folder = checkout.root.with_name("stand-ins")
         self._log = self._folder / "log"
         self._child: subprocess.Popen[bytes] | None = None
         self.script = ""  #: The one that was started last.
+        self.variables: dict[str, str] = {}  #: Those that it was started with.
         self.call: dict[str, Any] | None = None  #: What the stand-in for Sphinx has reported.
-        commands = self._folder / "bin"
         cache.remove(self._folder)
-        commands.mkdir(parents=True)
-        (self._folder / "tasks.json").write_text(json.dumps(tasks | {"uv": {"path": find_uv_bin()}}))
-        (commands / "activate").touch()
-        write_stand_ins(commands, (*stand_in.NAMES, stand_in.SHELL))
-        # docbuild itself may be run by make.
-        self.variables = {k: v for k, v in variables.items() if k not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
-        self.variables["PATH"] = os.pathsep.join([str(commands), variables.get("PATH", os.defpath)])
-        self.variables["DOCBUILD_STAND_INS"] = str(commands)
-        if checkout.follows_hosted:
-            self.variables["READTHEDOCS_VIRTUALENV_PATH"] = str(self._folder)
+        (self._folder / "bin").mkdir(parents=True)
+        (self._folder / "bin/activate").touch()
+        (self._folder / "tasks.json").write_text(json.dumps(tasks | {"own": {"uv": find_uv_bin()}}))
+        write_stand_ins(self._folder / "bin", (*stand_in.NAMES, stand_in.SHELL))
+        # Jobs are written for a machine that is thrown away. What they set up stays out of the user's home.
+        tools = self._folder / "tools"
+        self._kept = dict.fromkeys(("npm_config_prefix", "CARGO_INSTALL_ROOT", "GOPATH"), str(tools))
+        self._kept |= {"JUPYTER_DATA_DIR": str(tools / "jupyter"), "PATH": str(tools / "bin")}
+        self._kept["GIT_CONFIG_GLOBAL"] = str(self._folder / "gitconfig")
 
-    def run(self, script: str, cwd: Path) -> int | None:
-        """The script's exit status, or None if it has come to Sphinx."""
-        self.script = script
+    def run(self, script: str, cwd: Path, takes_over: str = "") -> int | None:
+        """The script's exit status, or None if it has come to Sphinx.
+
+        `takes_over` is the folder of the conf.py whose build is docbuild's, or `*` for the first.
+        """
+        self.script, self.variables = script, self._variables() | {"DOCBUILD_TAKES_OVER": takes_over}
         command = [str(self._folder / "bin" / stand_in.SHELL), "-c", script]
         with self._log.open("wb") as output:
             streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
@@ -64,9 +68,30 @@ class Runner:
         return self._wait()
 
     def resume(self) -> int:
-        """Let the script that waits for Sphinx go on. Later calls of Sphinx are real."""
-        (self._folder / "done").touch()
+        """Let the script that waits for Sphinx go on."""
+        (self._folder / "call").unlink(missing_ok=True)
         return (self._wait() or 0) if self._child else 0
+
+    def leftovers(self) -> dict[str, str]:
+        """The variables through which Sphinx finds what the scripts have installed, if anything."""
+        return self._kept if (self._folder / "tools").exists() else {}
+
+    def output(self) -> str:
+        return process.redact(self._log.read_text("utf-8", "replace"))
+
+    def _variables(self) -> dict[str, str]:
+        given, commands = self._supply.environment.variables, self._folder / "bin"
+        # docbuild itself may be run by make.
+        variables = {name: given[name] for name in given if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
+        variables |= self._kept | {"DOCBUILD_STAND_INS": str(commands)}
+        lists = {
+            "PATH": (commands, self._folder / "newest/bin", given.get("PATH"), self._kept["PATH"]),
+            "PYTHONPATH": (Path(__file__).with_name("startup"), given.get("PYTHONPATH")),
+        }
+        variables |= {name: os.pathsep.join(map(str, filter(None, parts))) for name, parts in lists.items()}
+        if self._checkout.follows_hosted:
+            variables["READTHEDOCS_VIRTUALENV_PATH"] = str(self._folder)
+        return variables
 
     def _wait(self) -> int | None:
         assert self._child
@@ -75,10 +100,14 @@ class Runner:
             if self.call is None and report.exists():
                 self.call = json.loads(report.read_bytes())
                 break
+            for request in self._folder.glob("install-*"):
+                self._install(json.loads(request.read_bytes()))
+                request.unlink()
             if time.monotonic() > deadline:
                 raise process.timed_out(f"`{self.script}`", self._timeout)
             time.sleep(0.003)
-        log.debug("%s", self.output())
+        if printed := self.output().strip():
+            log.debug("%s", printed)
         with suppress(FileNotFoundError):
             named = self._folder / "left-out"
             log.warning(
@@ -87,8 +116,20 @@ class Runner:
             named.unlink()
         return self._child.returncode
 
-    def output(self) -> str:
-        return process.redact(self._log.read_text("utf-8", "replace"))
+    def _install(self, request: dict[str, Any]) -> None:
+        try:
+            if not self._supply.install(Install(Path(request["cwd"]), tuple(request["words"]))):
+                return
+        except DocbuildError as error:
+            if self._checkout.follows_hosted and error.code != "bad-requirements":
+                raise
+            log.warning("Left out of the project's recipe: `%s`. %s", " ".join(request["words"]), error.cause)
+            return
+        # The script that is running cannot be given other variables.
+        environment = self._supply.environment
+        cache.remove(self._folder / "newest")
+        (self._folder / "newest").symlink_to(environment.python.parents[1])
+        (self._folder / "paths").write_text("\n".join(map(str, environment.paths)), encoding="utf-8")
 
 
 def write_stand_ins(commands: Path, names: tuple[str, ...]) -> None:

@@ -21,11 +21,15 @@ _ASKS_GIT = re.compile(
 )
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml", "hatch_build.py", "meson.build")
 _PAGES = (".rst", ".md", ".ipynb", ".png", ".jpg", ".svg", ".css", ".html", "/conf.py")
-_PROSE = (".rst", ".md")
+# These are read for the wheel's description, which is no reason to compile.
+_PROSE = re.compile(r"(?i)(.*/)?(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN[CS]E)[^/]*")
 # A compiler reads such a file only if a source or a build script names it.
-_ENDS = r"\.(?:pyi?|rst|md|txt|ipynb|png|jpe?g|gif|svg|ico|pdf|css|html|js|bib|pot?|ya?ml|ini)"
+_ENDS = (
+    r"\.(?:pyi?|rst|md|txt|ipynb|png|jpe?g|gif|svg|ico|pdf|css|html|js|bib|pot?|ya?ml|ini|csv|jinja2?|tex)"
+)
 _INERT = re.compile(
     rf"(?!.*(CMakeLists|meson_options)\.txt$).*{_ENDS}|\.github/.*|docbuild\.toml|(uv|poetry|pdm|pixi)\.lock"
+    r"|CHANGE\w*|HISTORY|NEWS|AUTHORS|README|(.*/)?[Dd]ocs?/(.*\.json|(.*/)?Makefile|.*\.bat)"
 )
 _SCRIPT = re.compile(r"(.*/)?(CMakeLists\.txt|.*\.(cmake|sh|mk)|Makefile)")
 _LISTS_ALL = ("meson.build", "MANIFEST.in", "pyproject.toml", "setup.cfg")
@@ -94,13 +98,17 @@ class Inputs:
                     text = source.read(files.MAX_BYTES)
                     for found in re.finditer(_ENDS.encode() + end, text):
                         before = re.split(rb"[^\w.-]", text[max(found.start() - 99, 0) : found.start()])[-1]
-                        names.add(os.fsdecode(before + found[0].rstrip(b'"')))
+                        if before or (
+                            text[found.start() - 1 : found.start()] == b"*" and "cmake" in path.lower()
+                        ):
+                            names.add(os.fsdecode(before + found[0].rstrip(b'"')))
         inert = list(filter(_INERT.fullmatch, self.states))
-        # The README is read for the wheel's description, which is no reason to compile.
+        # An ending with no name before it comes from a pattern, as in CMake's `file(GLOB`.
         used = {
             path
             for path in inert
-            if posixpath.basename(path) in names or (path in read and not path.endswith(_PROSE))
+            if {posixpath.basename(path), posixpath.splitext(path)[1]} & names
+            or (path in read and not _PROSE.fullmatch(path))
         }
         whole = {_pattern(path) for path in used if "/" in path} - {
             _pattern(path) for path in inert if path not in used
@@ -119,7 +127,7 @@ class Inputs:
         return cache.key(states, sorted(name for name in packages if posixpath.dirname(name) not in packages))
 
     def prose(self, read: Collection[str] | None) -> dict[str, str]:
-        return {path: self.states.get(path, "") for path in read or () if path.endswith(_PROSE)}
+        return {path: self.states.get(path, "") for path in read or () if _PROSE.fullmatch(path)}
 
 
 def _pattern(path: str) -> str:

@@ -1,11 +1,12 @@
 """Finds the conda or pixi environment that a revision's docs are built in."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from docbuild import shell
 from docbuild.environment.recipe import docs_tools, environment_yml, files, pixi
-from docbuild.environment.recipe.conda_request import CondaRequest
+from docbuild.environment.recipe.conda_request import CondaRequest, name_in
 from docbuild.environment.recipe.readers.context import DOCS_NAMES
 from docbuild.environment.recipe.requirement_line import name_of
 from docbuild.errors import DocbuildError, UsageError
@@ -31,14 +32,35 @@ def named(checkout: Checkout, settings: Settings) -> CondaRequest | None:
     hosted = checkout.hosted
     if not (hosted and checkout.conf):
         return None
-    creating = (words for words in hosted.commands if os.path.basename(words[0]) in _CREATORS)
-    names = [hosted.conda, *(name for words in creating for name in shell.values_of(words, "-f", "--file"))]
-    for name in filter(None, names):
+    commands = [words for words in hosted.commands if os.path.basename(words[0]) in _CREATORS]
+    found = None
+    for name in filter(
+        None, [hosted.conda, *(n for words in commands for n in shell.values_of(words, "-f", "--file"))]
+    ):
         if found := _read(checkout.root / name, checkout):
-            return found
+            break
         log.warning("%s names %s, which this revision does not have.", hosted.file.name, name)
-    uses_pixi = any(words[0].endswith("pixi") for words in hosted.commands)
-    return _of_pixi(checkout, checkout.root, checkout.project) if uses_pixi else None
+    if not found and any(words[0].endswith("pixi") for words in hosted.commands):
+        return _of_pixi(checkout, checkout.root, checkout.project)
+    if specs := tuple(
+        spec for words in commands if words[1:2] in (("install",), ("create",)) for spec in _specs(words)
+    ):
+        found = found or CondaRequest(hosted.file.name, ())
+        channels = [
+            name
+            for words in commands
+            for name in shell.values_of(words, "-c", "--channel")
+            if name != "nodefaults"
+        ]
+        return replace(found, specs=found.specs + specs, channels=(*found.channels, *channels))
+    return found
+
+
+def _specs(words: tuple[str, ...]) -> list[str]:
+    """The packages in a command such as `mamba install`, other than installers."""
+    values = shell.values_of(words, "-c", "--channel", "-n", "--name", "-p", "--prefix", "-f", "--file")
+    named = (word for word in words[2:] if word[:1].isalnum() and word not in values and "$" not in word)
+    return [spec for spec in named if name_in(spec) not in (*_CREATORS, "pixi", "uv", "pip")]
 
 
 def usual(checkout: Checkout) -> CondaRequest | None:

@@ -28,7 +28,7 @@ def gather(
     skipped = {canonicalize_name(module.split(".")[0]) for module in mocked}
     wanted.local.setdefault(library.folder, set())
     # The extras whose lines were added. The empty name stands for a library's own dependencies.
-    done: set[tuple[Path, str]] = set()
+    done = {(folder, "") for folder in wanted.bare - {library.folder}}
     while True:
         libraries |= {folder: load(folder) for folder in wanted.local if folder not in libraries}
         places |= {item.canonical_name: item.folder for item in libraries.values() if item.name}

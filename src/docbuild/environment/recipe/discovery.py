@@ -1,12 +1,15 @@
 """Finds where a revision declares what its docs need, by asking each reader in turn."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from docbuild import readthedocs
 from docbuild.environment.recipe import conda_files, files
 from docbuild.environment.recipe.conda_request import CondaRequest
 from docbuild.environment.recipe.readers import (
+    commands,
     dev_requirements,
     makefile,
     pyproject_toml,
@@ -37,6 +40,34 @@ _READERS: tuple[_Reader, ...] = (
     tox.read,
     pyproject_toml.read_tool_group,
 )
+
+
+class Install(NamedTuple):
+    """A command that the recipe has run, and that may install something."""
+
+    cwd: Path
+    words: tuple[str, ...]
+
+
+def add_installs(
+    wanted: Wanted,
+    installs: Sequence[Install],
+    checkout: Checkout,
+    settings: Settings,
+    extras: Collection[str],
+) -> None:
+    if settings.install is None or FOUND in settings.install:
+        for cwd, words in installs:
+            commands.read(
+                _context(checkout, extras), wanted, words, f"`{' '.join(words[:2])}` in the recipe", cwd
+            )
+
+
+def _context(checkout: Checkout, extras: Collection[str]) -> Context:
+    docs = checkout.conf.parent if checkout.conf else checkout.docs
+    return Context(
+        checkout.root, checkout.project, docs, files.toml(checkout.project / "pyproject.toml"), extras
+    )
 
 
 def conda(checkout: Checkout, settings: Settings, extras: Collection[str]) -> CondaRequest | None:
@@ -77,23 +108,20 @@ def _declared(
 ) -> tuple[Wanted, str]:
     if checkout.conf is None:
         return Wanted(checkout.root), ""
-    pyproject = files.toml(checkout.project / "pyproject.toml")
-    context = Context(checkout.root, checkout.project, checkout.conf.parent, pyproject, extras)
+    context = _context(checkout, extras)
     # A file may install the repository's own projects and nothing else. They are kept as the search goes on.
-    local: dict[Path, set[str]] = {}
+    wanted = Wanted(checkout.root)
     if rtd:
         try:
-            wanted = readthedocs_yaml.read(context, rtd)
+            wanted = readthedocs_yaml.read(context, rtd, checkout.follows_hosted and os.name == "posix")
         except DocbuildError as error:
             # The file is often out of date, because the project moved to the settings on that service's site.
             log.warning("%s Looking elsewhere for what the docs need.", error.cause)
         else:
             if wanted:
                 return wanted, rtd.file.name
-            local = wanted.local
     for read in readers:
-        wanted = Wanted(checkout.root, local=dict(local))
+        wanted = Wanted(checkout.root, local=dict(wanted.local), bare=wanted.bare)
         if (origin := read(context, wanted)) and wanted:
             return wanted, origin
-        local = wanted.local
-    return Wanted(checkout.root, local=local), ""
+    return Wanted(checkout.root, local=wanted.local, bare=wanted.bare), ""

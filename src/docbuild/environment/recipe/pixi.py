@@ -58,7 +58,7 @@ class Manifest:
         names = (files.string(item) or files.string(item, "channel") for item in listed)
         channels = [environment_yml.channel(each, folder) for each in names if each not in ("", "nodefaults")]
         variables = {
-            key: str(value).replace("$PIXI_PROJECT_ROOT", str(folder))
+            key: str(value)
             for part in reversed(parts)
             for key, value in files.table(part, "activation", "env").items()
         }

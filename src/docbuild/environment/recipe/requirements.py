@@ -35,6 +35,7 @@ class Wanted:
     constraints: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)  #: Lines that say where packages come from.
     local: dict[Path, set[str]] = field(default_factory=dict)  #: Projects in the repository, with extras.
+    bare: set[Path] = field(default_factory=set)  #: Those of them that come without their dependencies.
     by_uv: bool = False  #: Whether the recipe installs with uv, which prefers the first index.
     #: The lines that only come with uv's default groups, which are mostly for tests.
     incidental: list[str] = field(default_factory=list)

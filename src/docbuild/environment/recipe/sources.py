@@ -37,8 +37,11 @@ def members(checkout: Checkout) -> dict[str, Path]:
 
 
 def tables(checkout: Checkout) -> dict[Path, dict[str, Any]]:
-    """`[tool.uv]` of the repository's top, then of the project, which prevails."""
-    folders = dict.fromkeys((checkout.root, checkout.project))
+    """`[tool.uv]` of the repository's top, then of the project and of its docs, which prevail."""
+    docs = (
+        folder for folder in (checkout.docs.parent, checkout.docs) if folder.is_relative_to(checkout.project)
+    )
+    folders = dict.fromkeys((checkout.root, checkout.project, *docs))
     return {folder: files.table(files.toml(folder / "pyproject.toml"), "tool", "uv") for folder in folders}
 
 

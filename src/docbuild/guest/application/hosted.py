@@ -28,15 +28,23 @@ def _choose_theme(path: str, conf: dict[str, Any]) -> None:
     for node in ast.walk(tree):
         if isinstance(node, ast.If) and _ASKS.search(ast.dump(node.test)):
             for branch in (node.body, node.orelse):
-                if any(_chooses_theme(inner) for each in branch for inner in ast.walk(each)):
-                    tree.body = [each for each in branch if re.search("Import|html_|theme", ast.dump(each))]
+                chosen = (_theme_in(inner) for each in branch for inner in ast.walk(each))
+                if any(value and _is_own(value) for value in chosen):
+                    tree.body = branch
                     exec(compile(tree, path, "exec"), conf)
                     return
+        value = _theme_in(node)
+        if isinstance(value, ast.IfExp) and _ASKS.search(ast.dump(value.test)):
+            for arm in filter(_is_own, (value.body, value.orelse)):
+                conf["html_theme"] = eval(compile(ast.Expression(arm), path, "eval"), conf)
 
 
-def _chooses_theme(node: ast.AST) -> bool:
-    return (
-        isinstance(node, ast.Assign)
-        and getattr(node.targets[0], "id", "") == "html_theme"
-        and "'default'" not in ast.dump(node.value)
-    )
+def _theme_in(node: ast.AST) -> ast.expr | None:
+    """The value, if this assigns to `html_theme`."""
+    if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "html_theme":
+        return node.value
+    return None
+
+
+def _is_own(theme: ast.expr) -> bool:
+    return "'default'" not in ast.dump(theme)

@@ -91,7 +91,7 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
 
 
 def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
-    return replace(rendered, folder=ready.finish(rendered.folder))
+    return replace(rendered, folder=ready.finish(rendered)) if ready.finish else rendered
 
 
 def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
@@ -27,7 +29,7 @@ _TAKES_A_VALUE = re.compile(
 Words = tuple[str, ...]
 
 
-def read(context: Context, wanted: Wanted, words: Words, origin: str) -> None:
+def read(context: Context, wanted: Wanted, words: Words, origin: str, cwd: Path | None = None) -> None:
     programs = list(map(os.path.basename, words))
     if "tox" in programs:
         for name in _split(words, "-e"):
@@ -46,13 +48,15 @@ def read(context: Context, wanted: Wanted, words: Words, origin: str) -> None:
         # What follows the options belongs to the program that is run.
         rest = rest[rest.index(verb) + 1 :] if tool != "uvx" else rest
         rest = rest[: len(rest) - len(after_options(list(rest)))]
+    cwd = Path(os.path.normpath((cwd or context.root).joinpath(*shell.values_of(rest, "--directory"))))
+    context = _of_project(context, Path(os.path.normpath(cwd.joinpath(*shell.values_of(rest, "--project")))))
     named = _split(rest, "--group", "--only-group", "-G")
     if "--all-groups" in rest:
         named += [*files.table(context.pyproject, "dependency-groups")]
         named += [*files.table(context.pyproject, "tool", "poetry", "group")]
     _add_groups(context, wanted, [name for name in named if canonicalize_name(name) not in _unwanted(rest)])
-    if verb in ("install", "sync") and {"pip", "pip3"} & set(programs[: words.index(verb)]):
-        _read_pip(context, wanted, words[words.index(verb) + 1 :], origin, lists_files=verb == "sync")
+    if verb in ("install", "sync") and {"pip", "pip3", "pipx", "tool"} & set(programs[: words.index(verb)]):
+        _read_pip(cwd, wanted, words[words.index(verb) + 1 :], origin, lists_files=verb == "sync")
     elif tool == "uv" and verb in ("sync", "run", "export") and "tool" not in words[:2]:
         _read_uv(context, wanted, rest, origin)
     elif tool in ("poetry", "pdm") and verb != "run":
@@ -66,10 +70,21 @@ def read(context: Context, wanted: Wanted, words: Words, origin: str) -> None:
         lines = [part for value in shell.values_of(rest, "--with", "-w") for part in _requirements_in(value)]
         lines += [f"-e {path}" for path in shell.values_of(rest, "--with-editable")]
         lines += [f"-r {path}" for path in shell.values_of(rest, "--with-requirements")]
-        wanted.add([line for line in lines if name_of(line) not in _TOOLS], context.root, origin)
+        wanted.add([line for line in lines if name_of(line) not in _TOOLS], cwd, origin)
     extras = context.extras if "--all-extras" in rest else _split(rest, "--extra", "--extras", "-E")
     if extras := sorted(set(extras) - set(_split(rest, "--no-extra"))):
         wanted.add([f".[{','.join(extras)}]"], context.project, origin)
+
+
+def _of_project(context: Context, folder: Path) -> Context:
+    """The context for a command that is about the project in `folder`, if there is another one there."""
+    if folder in (context.root, context.project) or not folder.is_relative_to(context.root):
+        return context
+    data = files.toml(folder / "pyproject.toml")
+    if not {"project", "dependency-groups"} & data.keys():
+        return context
+    extras = list(map(canonicalize_name, files.table(data, "project", "optional-dependencies")))
+    return replace(context, project=folder, pyproject=data, extras=extras)
 
 
 def _split(words: Words, *options: str) -> list[str]:
@@ -111,16 +126,19 @@ def _read_uv(context: Context, wanted: Wanted, words: Words, origin: str) -> Non
             wanted.incidental += wanted.packages[known:]
 
 
-def _read_pip(context: Context, wanted: Wanted, words: Words, origin: str, lists_files: bool) -> None:
+def _read_pip(cwd: Path, wanted: Wanted, words: Words, origin: str, lists_files: bool) -> None:
+    known = set(wanted.local)
     rest = (part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word]))
     for word in rest:
         if _PIP_LINE.fullmatch(word):
-            wanted.add([f"{word} {next(rest, '')}"], context.root, origin)
+            wanted.add([f"{word} {next(rest, '')}"], cwd, origin)
         elif _TAKES_A_VALUE.fullmatch(word):
             next(rest, "")
         elif word in ("|", ">", ">>", "2>&1"):
             break
         elif word == "--pre" or re.fullmatch(r"-[rce]\S+", word):
-            wanted.add([word], context.root, origin)
+            wanted.add([word], cwd, origin)
         elif not word.startswith("-") and "$" not in word and name_of(word) not in _TOOLS:
-            wanted.add([f"-r {word}" if lists_files else word], context.root, origin)
+            wanted.add([f"-r {word}" if lists_files else word], cwd, origin)
+    if "--no-deps" in words:
+        wanted.bare |= wanted.local.keys() - known
