@@ -24,12 +24,14 @@ def first_column(text):
 
 
 def test_error_codes():
+    place_of_code = {"DocbuildError": 0, "UsageError": 0, "load_yaml": 1}
     raised = {
-        ast.literal_eval(node.args[0])
+        ast.literal_eval(node.args[place_of_code[name]])
         for path in (ROOT / "src").rglob("*.py")
+        if path.name != "text.py"  # `load_yaml` raises the code that it is given
         for node in ast.walk(ast.parse(read(path)))
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("DocbuildError", "UsageError"))
-        if not ast.unparse(node.func).startswith("click.")
+        if isinstance(node, ast.Call) and not (called := ast.unparse(node.func)).startswith("click.")
+        if (name := called.rpartition(".")[2]) in place_of_code
     }
     listed = [code for page in DOCS.glob("errors/*.md") for code in first_column(read(page))]
     assert sorted(listed) == sorted(raised)
