@@ -111,7 +111,8 @@ def test_a_pyproject_without_settings_is_not_judged(tmp_path):
         ('name = "{mayor}"', "a pattern of {version}"),
         ('url = "example.org"', "https://"),
         ("timeout = 0", "seconds"),
-        pytest.param("sphinx" + ".a" * 1500 + " = 1", "nested", id="deep"),
+        pytest.param("sphinx" + ".a" * 900 + " = 1", "nested", id="deep"),
+        pytest.param("sphinx" + ".a" * 1500 + " = 1", "1000 parts", id="deeper"),
         pytest.param("#" * (settings.MAX_BYTES + 1), "larger than 1 MiB", id="large"),
     ],
 )

@@ -84,7 +84,7 @@ def test_a_job_may_write_conf_py(repo):
     repo.docbuild("html", *VENV)
     assert "Made" in repo.page("index.html")
     repo.commit(hosted(jobs={"pre_build": ["touch other"]}))
-    assert repo.json("html", *VENV, status=1)["error"]["code"] == "docs-missing"
+    assert repo.json("html", *VENV, status=2)["error"]["code"] == "docs-missing"
 
 
 def test_jobs_set_nothing_up_in_the_users_home(repo, tmp_path):
@@ -195,6 +195,18 @@ def test_only_the_build_of_the_docs_is_taken_over(repo):
         False,
     ]
     assert repo.page("log") == ""
+
+
+def test_what_conf_py_puts_in_the_services_output_is_part_of_the_site(repo):
+    conf = """
+        import os, shutil
+        shutil.copytree("../reference", os.path.join(os.environ["READTHEDOCS_OUTPUT"], "html", "reference"))
+        """
+    repo.commit(hosted() | {"docs/conf.py": conf})
+    for edit, text in (("reference/a.txt", "1"), ("NOTES", "1"), ("reference/a.txt", "2")):
+        repo.commit({edit: text})
+        repo.docbuild("html", *VENV)
+        assert repo.page("reference/a.txt").strip() == text
 
 
 def test_a_job_that_fails_is_named(repo):

@@ -7,6 +7,7 @@ import sys
 SIDE_BY_SIDE = """
 import sysconfig, time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 usual, sysconfig._CONFIG_VARS, sysconfig._CONFIG_VARS_INITIALIZED = sysconfig._init_posix, None, False
 sysconfig._init_posix = lambda table: (time.sleep(0.3), usual(table))
 
@@ -14,10 +15,10 @@ from docbuild.environment.install import uv
 from docbuild.settings import Settings
 
 with ThreadPoolExecutor(4) as pool:
-    print(*pool.map(lambda _: uv.run("--version", settings=Settings(), cwd=".").status, range(4)))
+    print(*pool.map(lambda _: uv.run("--version", settings=Settings(), cwd=Path()).status, range(4)))
 """
 
 
-def test_the_first_runs_of_uv_may_be_at_the_same_time():
-    done = subprocess.run([sys.executable, "-c", SIDE_BY_SIDE], capture_output=True, text=True)
+def test_the_first_runs_of_uv_may_be_at_the_same_time(tmp_path):
+    done = subprocess.run([sys.executable, "-c", SIDE_BY_SIDE], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "0 0 0 0\n", done.stderr

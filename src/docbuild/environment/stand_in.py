@@ -240,7 +240,11 @@ class StandIn:
             with suppress(FileExistsError):
                 os.mkdir(f"{self.folder}/taken")  # Of several calls at once, only one gets past this.
                 self.report("call", call | {"command": " ".join(command), "variables": dict(os.environ)})
+                os.mkdir(f"{self.folder}/taken/done")
                 sys.exit(0)
+            # docbuild's build undoes what is written to the checkout meanwhile.
+            while not os.path.exists(f"{self.folder}/taken/done"):
+                time.sleep(0.05)
 
     def report(self, name: str, facts: dict[str, Any]) -> None:
         """Leave a file for docbuild, and wait until that has dealt with it and removed it."""

@@ -14,7 +14,7 @@ from docbuild.environment import preparation, provider
 from docbuild.environment.jobs import calls, hosted
 from docbuild.environment.jobs.runner import Runner, write_stand_ins
 from docbuild.environment.recipe import files, tasks
-from docbuild.errors import DocbuildError
+from docbuild.errors import UsageError
 from docbuild.git import Git
 from docbuild.progress import log, stage
 from docbuild.records import Checkout, Environment, Packages, SphinxCall, Workspace
@@ -45,7 +45,7 @@ def workspace(
         supply = provider.Supply(checkout, settings, venv, recorded, held, installs=installs)
         ready = _Recipe(checkout, supply, settings, held).follow(jobs)
         if checkout.conf and not (ready.checkout.conf and ready.checkout.conf.is_file()):
-            raise DocbuildError(
+            raise UsageError(
                 "docs-missing",
                 f"{checkout.conf.relative_to(checkout.root).as_posix()} is missing, and no job made it.",
                 "Correct `sphinx.configuration`, or name the docs folder with the `docs` setting.",

@@ -116,6 +116,8 @@ class Guest:
         self.close()
         environment = self.workspace.environment
         variables = {**environment.variables, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+        if self.workspace.checkout.follows_hosted:  # What conf.py puts in its `html` is part of the site.
+            variables["READTHEDOCS_OUTPUT"] = f"{self.scratch}{os.sep}"
         log = self._stack.enter_context(self._log.open("ab"))
         command = [environment.python, FOLDER / "__main__.py"]
         pipe = subprocess.PIPE

@@ -26,14 +26,12 @@ def commands_for(checkout: Checkout) -> Iterator[str]:
             output = apidoc and _OUTPUT.search(apidoc[1])
             pages = cwd / output[1] if output else checkout.root.parent
             # An output path outside the docs means that the command runs in another folder, as after `cd`.
-            if (
-                apidoc
-                and pages.resolve().is_relative_to(checkout.docs.resolve())
-                and not re.search("[${;]", apidoc[1])
-            ):
-                if not _has_api_pages(pages):
-                    found.append(f"sphinx-apidoc{apidoc[1]}")
-            elif apidoc and not _has_api_pages(checkout.docs):
+            is_known = pages.resolve().is_relative_to(checkout.docs.resolve()) and "$" not in str(pages)
+            if not apidoc or _has_api_pages(pages if is_known else checkout.docs):
+                continue
+            if is_known and not re.search("[${;]", apidoc[1]):
+                found.append(f"sphinx-apidoc{apidoc[1]}")
+            else:
                 log.warning("%s runs `%s`. If the docs need it, add it to `prepare`.", file.name, command)
         if found:
             inner = cwd.relative_to(checkout.project)
