@@ -94,6 +94,7 @@ def test_warnings_name_the_users_own_lines(repo):
             ["missing-package", "provides absent_one"],
         ),
         ({MODULE: "import absent_two\n"}, ["import-failed", "provides absent_two", f"{MODULE}:1"]),
+        ({MODULE: "import sklearn\n"}, ["import-failed", 'install = ["...", "scikit-learn"]']),
         ({"docs/api.rst": "API\n===\n\n.. autofunction:: shapes.gone\n"}, ["import-failed", "gone"]),
         ({"docs/conf.py": "while True: pass", "docbuild.toml": "timeout = 1"}, ["timeout", "1 seconds"]),
     ],

@@ -7,6 +7,7 @@ from contextlib import suppress
 from docbuild import cache, process
 from docbuild.errors import DocbuildError
 from docbuild.guest.protocol import Failure, Message
+from docbuild.package_names import package_for
 from docbuild.progress import log
 from docbuild.records import BuildWarning, Checkout
 
@@ -79,7 +80,8 @@ def report_cache_fault(trace: str, checkout: Checkout) -> None:
 def _install(what: str) -> str:
     return (
         f"Add the package that provides {what} to the project's docs requirements, or set "
-        '`install = ["...", "PACKAGE"]`. With --venv, install it in that environment.'
+        f'`install = ["...", "{package_for(what) or "PACKAGE"}"]`. '
+        "With --venv, install it in that environment."
     )
 
 
