@@ -10,6 +10,7 @@ import pytest
 from docbuild.errors import DocbuildError
 from support import Repo
 
+pytestmark = pytest.mark.recipes
 MODULE = """
     #include <Python.h>
     #include "number.h"

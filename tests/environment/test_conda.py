@@ -20,6 +20,7 @@ from docbuild.records import Packages
 from docbuild.site import storage
 from support import VENV
 
+pytestmark = pytest.mark.recipes
 MINOR = f"3.{sys.version_info.minor}"
 SITE = f"lib/python{MINOR}/site-packages"
 BASE = os.path.realpath(sys._base_executable)
@@ -271,7 +272,6 @@ def test_programs(repo, forge, provided, tmp_path, monkeypatch, caplog):
         assert output(env, "dot") == "graphviz 1"
 
 
-@pytest.mark.series
 def test_on_conda_forge(repo):
     page = "Shapes\n======\n\n.. digraph:: a\n\n   one -> two\n\n.. automodule:: shapes\n   :members:\n"
     conf = 'extensions = ["sphinx.ext.autodoc", "sphinx.ext.graphviz", "sphinx_copybutton"]'

@@ -11,6 +11,7 @@ from docbuild import readthedocs
 from docbuild.errors import DocbuildError
 from support import LIBRARY, VENV, Repo
 
+pytestmark = pytest.mark.recipes
 RTD = ".readthedocs.yaml"
 # Each of these shows in the page what Sphinx was given.
 CONF = """

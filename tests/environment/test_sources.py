@@ -5,6 +5,7 @@ import pytest
 from docbuild.errors import DocbuildError
 from support import Repo
 
+pytestmark = pytest.mark.recipes
 RTD = ".readthedocs.yaml"
 PROJECT = '[project]\nname = "shapes"\nversion = "1"\n'
 
