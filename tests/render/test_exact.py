@@ -20,6 +20,7 @@ def repo(tmp_path):
     return Repo.create(tmp_path / "shapes", FILES)
 
 
+@pytest.mark.cache
 def test_each_edit_costs_what_it_changed(repo, tmp_path):
     repo.write({"NOTES.txt": "Nothing reads this, and the tree is dirty from the start.\n"})
     with checked(repo, tmp_path / "cache") as render:
