@@ -14,6 +14,7 @@ from unittest import mock
 import uv
 
 from docbuild import source, stamp
+from docbuild.guest.tracking.owners import EXTENSIONS, SPHINX_NEEDS
 from docbuild.pipeline.building.build import output_folder, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
@@ -63,7 +64,7 @@ def checked(repo, cache, **options):
             assert "the page cache failed" not in ours.rebuilt.values()
             assert ours.warnings == theirs.warnings
             ours_files, their_files = files(ours), files(theirs)
-            assert sorted(ours_files) == sorted(their_files)
+            assert sorted(ours_files) == sorted(their_files), ours_files.keys() ^ their_files.keys()
             for name, data in ours_files.items():
                 assert data == their_files[name], (
                     name,
@@ -82,9 +83,13 @@ def checked(repo, cache, **options):
 def environment(folder, *packages, python=None):
     """A virtual environment with these packages, made once."""
     venv = folder / f"venv-{zlib.crc32(repr(packages).encode())}"
+    # A release past its trusted range costs more pages, and the tests count them.
+    limits = folder / "trusted.txt"
+    ranges = [*SPHINX_NEEDS.values(), *EXTENSIONS.values()]
+    limits.write_text("".join(f"{name}<={last}.9999\n" for name, _, last in ranges))
     for command in (
         ["venv", "-p", python or sys.executable, venv],
-        ["pip", "install", "-p", venv, *packages],
+        ["pip", "install", "-p", venv, "-c", limits, *packages],
     ):
         subprocess.run(
             [uv.find_uv_bin(), "--quiet", *command, *["--compile-bytecode"] * ("pip" in command)], check=True
