@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from docbuild.render import Mode
-from render.rendering import SOME, checked, edit, files
+from render.rendering import SOME, checked, edit, files, themed
 from support import LIBRARY, VENV, Repo
 
 
@@ -285,6 +285,17 @@ def test_the_edit_shows(tmp_path, name):
         after = render(SOME)
         assert (old, before.warnings) != (files(after), after.warnings)
         assert not after.cache_limit
+
+
+@pytest.mark.cache
+def test_a_download_that_is_registered_while_a_page_is_written(tmp_path):
+    conf = hooks(doctree_resolved="args[1] == 'index' and app.env.dlfiles.add_file('index', 'own.svg')")
+    repo = site(tmp_path, Case(conf, {"docs/own.svg": "<svg/>"}))
+    venv = themed(tmp_path, "7.0")  # Newer ones copy the downloads before they write.
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL, venv=venv) as render:
+        render(SOME)
+        edit(repo, "docs/other.rst", "early", "later")
+        assert any(name.endswith("/own.svg") for name in files(render(SOME)))
 
 
 @pytest.mark.parametrize("value", ["os.environ.get('OWN')", "os.environ.copy().get('OWN')"])

@@ -60,6 +60,34 @@ def test_edits_show_and_cost_their_pages(tmp_path, end, theme):
         assert "more/notes.html" in render(SOME).rebuilt
 
 
+@pytest.mark.series
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_dark_images_that_pydata_adds_while_writing_follow_their_files(tmp_path, jobs):
+    conf = """
+        html_theme, numfig = "pydata_sphinx_theme", True
+        html_theme_options = {"dark_mode_image_suffix": "-dark"}
+        """
+    figure = "{0}\n=\n\n.. figure:: {0}/plot.svg\n   :name: {0}\n\n   A plot.\n\nSee :numref:`b`.\n"
+    pages = {f"docs/{name}.rst": figure.format(name) for name in "abcdefg"}
+    pages["docs/d.rst"] = "d\n=\n\nNo figure.\n"
+    pages |= {f"docs/{name}/plot.svg": f"<svg>{name}</svg>" for name in "abcdefg"}
+    pages |= {"docs/index.rst": "Top\n===\n\n.. toctree::\n   :glob:\n\n   *\n", "docs/conf.py": conf}
+    repo = Repo.create(tmp_path / "site", pages | {"docs/b/plot-dark.svg": "<svg>dark b</svg>"})
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with checked(
+        repo, tmp_path / "cache", venv=venv_at(tmp_path, "last"), mode=Mode.INCREMENTAL, jobs=jobs
+    ) as render:
+        assert files(render(ALL))["_images/plot-dark.svg"] == b"<svg>dark b</svg>"
+        edit(repo, "docs/c.rst", "See", "Look at")
+        assert "d.html" not in render(SOME).rebuilt
+        repo.write({"docs/a/plot-dark.svg": "<svg>dark a</svg>"})  # It takes the name from the other.
+        assert b"plot-dark1.svg" in files(render(SOME))["b.html"]
+        edit(repo, "docs/b/plot-dark.svg", "dark b", "darker")
+        assert files(render(SOME))["_images/plot-dark1.svg"] == b"<svg>darker</svg>"
+        (repo.root / "docs/a/plot-dark.svg").unlink()
+        assert b"only-dark" not in files(render(SOME))["a.html"].partition(b"<figure")[2]
+
+
 def test_a_version_beyond_the_range_is_watched_like_any_extension(tmp_path):
     folder = tmp_path / "site-packages"
     (folder / "numpydoc-99.0.dist-info").mkdir(parents=True)

@@ -9,8 +9,8 @@ from typing import Any, Callable, Iterable, Iterator
 from ..application.reproducible import site_files
 from ..digests import difference
 from ..protocol import Progress
-from ..sphinx_api import search, source_listings, speedups, startup, write_phase
-from ..sphinx_api.env_tables import Name
+from ..sphinx_api import read_phase, search, source_listings, speedups, startup, write_phase
+from ..sphinx_api.env_tables import IMAGES, Name
 from ..tracking.answers import CONTENT
 from ..tracking.lookups import TREES, Lookups
 from ..tracking.observer import Seen
@@ -54,6 +54,16 @@ class Writer(Phase[Writing]):
         drawings.watch(state.observer, self.app.config)
         self._sidebars = Sidebars(state)
         doctrees.serve_from_store(state)
+        read_phase.on_files_added(self.app.env, image=self._note_image, download=self._note_download)
+
+    def _note_image(self, _path: str) -> None:
+        """Its name depends on the images before it, and changes those of later ones."""
+        if self._page.parts:
+            self.state.tables.note(IMAGES, ALL, writes=True)
+
+    def _note_download(self, _path: str) -> None:
+        if self._page.parts:
+            self.state.observer.seen.leaves = "it gains a download as it is written"
 
     def build(self) -> tuple[dict[str, str], dict[str, str]]:
         """Have Sphinx build with our loops. Returns why each page was rendered, and why worked on at all."""

@@ -30,7 +30,7 @@ EXTENSIONS = {
     "furo": ("furo", "2023.5.20", "2025"),
     "myst_parser": ("myst-parser", "2.0", "5"),
     "numpydoc": ("numpydoc", "1.6", "1.11"),
-    "pydata_sphinx_theme": ("pydata-sphinx-theme", "0.15.2", "0.25"),
+    "pydata_sphinx_theme": ("pydata-sphinx-theme", "0.15.2", "0.26"),
     "sphinx_autodoc_typehints": ("sphinx-autodoc-typehints", "1.23.3", "3"),
     "sphinx_basic_ng": ("sphinx-basic-ng", "1.0.0b2", "1"),
     "sphinx_rtd_theme": ("sphinx-rtd-theme", "2.0", "3"),
