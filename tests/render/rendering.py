@@ -21,6 +21,7 @@ from docbuild.pipeline.project import open_project
 from docbuild.records import Label
 from docbuild.render import Mode, Renderer
 
+RANGES = [*SPHINX_NEEDS.values(), *EXTENSIONS.values()]
 ALL, SOME = object(), object()  # every page; pages that the caller checks for itself
 
 
@@ -85,8 +86,7 @@ def environment(folder, *packages, python=None):
     venv = folder / f"venv-{zlib.crc32(repr(packages).encode())}"
     # A release past its trusted range costs more pages, and the tests count them.
     limits = folder / "trusted.txt"
-    ranges = [*SPHINX_NEEDS.values(), *EXTENSIONS.values()]
-    limits.write_text("".join(f"{name}<={last}.9999\n" for name, _, last in ranges))
+    limits.write_text("".join(f"{name}<={last}.9999\n" for name, _, last in RANGES))
     for command in (
         ["venv", "-p", python or sys.executable, venv],
         ["pip", "install", "-p", venv, "-c", limits, *packages],

@@ -3,13 +3,11 @@
 import pytest
 
 from docbuild.environment.install import pythons
-from docbuild.guest.tracking.owners import EXTENSIONS, SPHINX_NEEDS
 from docbuild.render import Mode
-from render.rendering import ALL, SOME, checked, edit, environment, files
+from render.rendering import ALL, RANGES, SOME, checked, edit, environment, files
 from render.sample import EDITS, FILES, toggle
 from support import Repo
 
-RANGES = [*SPHINX_NEEDS.values(), *EXTENSIONS.values()]
 ENDS = {
     "first": ["sphinx==7.0.*", *(f"{name}=={first}" for name, first, _ in RANGES)],
     "last": ["sphinx", *(f"{name}=={last}.*" for name, _, last in RANGES)],
