@@ -28,6 +28,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
+_SHORTEST_SECRET = 8  # Anything shorter would be found in ordinary text.
 _running: set[subprocess.Popen[bytes]] = set()
 # Before Python 3.12, a thread that asks while another fills this table gets None. So fill it now.
 sysconfig.get_config_vars()
@@ -82,10 +83,22 @@ def _is_secret(name: str, value: str) -> bool:
     return bool(_SECRET_NAME.search(name) or _URL_CREDENTIALS.search(value))
 
 
+def passed_secrets(passed: Sequence[str]) -> dict[str, str]:
+    """The secrets that match `passed`, by name. Of a URL, only the password is one."""
+    found = {}
+    for name, value in os.environ.items():
+        if any(fnmatchcase(name, pattern) for pattern in passed) and _is_secret(name, value):
+            in_url = _URL_CREDENTIALS.search(value)
+            secret = in_url[0][:-1].rpartition(":")[2] if in_url else value.strip()
+            if len(secret) >= _SHORTEST_SECRET and not (os.path.isabs(secret) and os.path.exists(secret)):
+                found[name] = secret
+    return found
+
+
 def redact(text: str) -> str:
     """Hide credentials in URLs, and the values of secret variables."""
     for name, value in os.environ.items():
-        if len(value) >= 8 and _SECRET_NAME.search(name) and not os.path.isabs(value):
+        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name) and not os.path.isabs(value):
             text = text.replace(value, "***")
     return _URL_CREDENTIALS.sub("***@", text)
 

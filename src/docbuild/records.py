@@ -154,6 +154,7 @@ class Rendered:
     examples: Mapping[str, str] = field(default_factory=dict)  #: Why each example ran that did.
     #: The pages that have examples, each with whether they are known to show times or random numbers.
     with_examples: Mapping[str, bool] = field(default_factory=dict)
+    front: str = "index.html"  #: The root document's page.
 
 
 @dataclass(frozen=True)

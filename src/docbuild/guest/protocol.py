@@ -178,6 +178,7 @@ class Pages(Message):
     stamp: str
     tokens: list[Token]
     title: str
+    front: str  # the root document's page
     sources: dict[str, str]  # each page's source file
     warnings: list[str]
     wrong_library: list[str]  # imported files of the library that differ from the checkout's

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.git import Git
+from docbuild.process import Done
 from docbuild.progress import log, stage
 from docbuild.publish import lock
 from docbuild.publish.objects import Objects
@@ -104,7 +105,8 @@ class Branch:
                 raced = self.remote.lost_race(done)
                 if raced:
                     time.sleep(random.uniform(0, min(4.0, 0.1 * 2**attempt)))
-                self._fetch(push)
+                if self._has_landed(tip, done):
+                    break
                 stalls = stalls + 1 if self._remote_tip == expected else 0
                 if stalls > (_MAX_STALLS if raced else 0):
                     raise self.remote.refusal(done)
@@ -118,6 +120,18 @@ class Branch:
             if tip and (changed or push):
                 self._keep(tip, message.partition("\n")[0])
             return Outcome(self.local, changed, tip if changed else None, push, dry_run=False)
+
+    def _has_landed(self, commit: str, push: Done) -> bool:
+        """Whether the remote took a push that seemed to fail. A connection may drop before the answer."""
+        try:
+            self._fetch(required=True)
+        except DocbuildError as error:
+            if error.code != "remote-unreachable" or "rejected]" in push.output:
+                raise
+            remedy = f"If the connection dropped, {commit[:7]} may have landed: look before you run it again."
+            raise DocbuildError(error.code, error.cause, f"Check the network. {remedy}", push.output) from None
+        tip = self._remote_tip
+        return bool(tip and not self._git.attempt("merge-base", "--is-ancestor", commit, tip).status)
 
     def history(self, tip: str) -> Iterator[tuple[Tree, Tree, str]]:
         """From `tip` backwards: the tree before each commit, the tree after it, and its message."""

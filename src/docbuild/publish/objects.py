@@ -1,12 +1,14 @@
 """Reads git objects through one process, and gathers new ones for one pack."""
 
 import hashlib
+import os
 import subprocess
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,18 +66,14 @@ class Objects:
             if self._reader is None:
                 self._reader = self._cleanup.enter_context(self._start_reader())
             assert self._reader.stdin and self._reader.stdout
-            self._reader.stdin.write(f"{oid}\n".encode())
-            self._reader.stdin.flush()
+            with suppress(BrokenPipeError):  # Git ends when it fails to fetch a file.
+                os.write(self._reader.stdin.fileno(), f"{oid}\n".encode())
             header = self._reader.stdout.readline().split()
             if len(header) == 3:
                 data = self._reader.stdout.read(int(header[2]))
                 if self._reader.stdout.read(1):
                     return data
-        raise DocbuildError(
-            "git-failed",
-            f"git could not read object {oid} of the publishing branch.",
-            "Check the network if this clone is shallow, and the repository with `git fsck`.",
-        )
+        raise _unreadable(oid)
 
     def _start_reader(self) -> AbstractContextManager[subprocess.Popen[bytes]]:
         return process.started(
@@ -113,9 +111,11 @@ class Objects:
         """The bytes in these saved files."""
         self.download(oids)
         asked = "\n".join(oids).encode()
-        return sum(
-            map(int, self._git.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).data.split())
-        )
+        sizes = self._git.attempt("cat-file", "--batch-check=%(objectsize)", stdin=asked).text.splitlines()
+        for oid, size in zip_longest(oids, sizes, fillvalue=""):
+            if not size.isdigit():
+                raise _unreadable(oid)
+        return sum(map(int, sizes))
 
     def identify(self, data: bytes, kind: str = "blob") -> str:
         digest = hashlib.new(self._algorithm, f"{kind} {len(data)}\0".encode(), usedforsecurity=False)
@@ -189,6 +189,14 @@ class Objects:
     def _store(self, oid: str, encoded: bytes) -> None:
         self._pack = self._pack or Pack(self._folder / "pack", self._algorithm)
         self._pack.add(oid, encoded)
+
+
+def _unreadable(oid: str) -> DocbuildError:
+    return DocbuildError(
+        "git-failed",
+        f"git could not read object {oid} of the publishing branch.",
+        "If this clone is shallow or partial, check the network. Otherwise run `git fsck`, or clone anew.",
+    )
 
 
 def _batches(files: Iterable[tuple[str, bytes]]) -> Iterator[list[tuple[str, bytes]]]:

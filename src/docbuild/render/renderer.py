@@ -91,6 +91,7 @@ class Renderer:
             stamp=pages.stamp,
             placeholders=tuple(Placeholder(each.token, each.value, each.kind) for each in pages.tokens),
             title=pages.title,
+            front=pages.front,
             builder=checkout.builder,
             sources=pages.sources,
             warnings=found,

@@ -130,14 +130,14 @@ class Application:
 
         def token(name: str, pattern: str | None) -> str:
             usual = get_translation("sphinx")("%b %d, %Y")
-            return self.placeholders.date(name, str(pattern or usual), config.language or "en")
+            with self.hooks.unobserved():
+                return self.placeholders.date(name, str(pattern or usual), config.language or "en")
 
         if config.today:
             config.today = self.placeholders.date("today", str(config.today), None)
         else:
             config.today = token("today", config.today_fmt)
-        if isinstance(config.html_last_updated_fmt, str):
-            config.html_last_updated_fmt = token("updated", config.html_last_updated_fmt)
+        startup.on_build_date(lambda pattern: token("updated", pattern))
 
     def use_cores(self) -> None:
         """As `sphinx-build -j` does, if all extensions allow it. Code in conf.py must say so too."""
@@ -157,9 +157,8 @@ class Application:
     ) -> Pages:
         """The answer for the host."""
         stamp, tokens, title = self.placeholders.stamp, self.placeholders.tokens(), self.app.config.project
-        return Pages(
-            stamp, tokens, str(title), sources, list(dict.fromkeys(warnings)), wrong_library, rebuilt
-        )
+        front, warnings = self.page(self.app.config.master_doc), list(dict.fromkeys(warnings))
+        return Pages(stamp, tokens, str(title), front, sources, warnings, wrong_library, rebuilt)
 
     def sources(self) -> dict[str, str]:
         """Each page's source file."""

@@ -52,6 +52,11 @@ REPR_ADDRESS = Internal(
     "Replaced, as it leaves many memory addresses and all folders in the default values that autodoc shows.",
     _ALWAYS,
 )
+BUILD_DATE = Internal(
+    "sphinx.builders.html:format_date",
+    "Replaced to put a placeholder after `Last updated on`. Extensions need the setting itself as it is.",
+    _ALWAYS,
+)
 TEMPLATE_LOADERS = Internal(
     "sphinx.jinja2glue:BuiltinTemplateLoader.loaders",
     "Extended with our repairs of the PyTorch theme. `templates_path` would not do, because "

@@ -55,6 +55,11 @@ def filter_reprs(scrub: Callable[[str], str]) -> None:
         internals.REPR_ADDRESS.set(Pattern())
 
 
+def on_build_date(text: Callable[[str], str]) -> None:
+    """`text` gets the pattern of `html_last_updated_fmt`, and gives what pages show as their date."""
+    internals.BUILD_DATE.set(lambda pattern, **_: text(pattern))
+
+
 def report_warnings_at_once() -> None:
     internals.PENDING_WARNINGS.set(nullcontext)
     internals.ONCE_FILTER.set(logging.Filter)

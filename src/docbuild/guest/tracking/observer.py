@@ -243,11 +243,13 @@ class Observer:
 
     def _variable(self, name: str) -> None:
         (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
-        # Sphinx itself wants the time for the copyright's year, and for dates behind placeholders.
+        # Sphinx itself wants the time for the copyright's year; if it formats a date, an extension has asked.
         # A package that reads it at import, as NumPy does for generated code, shows it on no page.
         if name:
             is_incidental = through & {"__iter__", "copy"} or (
-                name == "SOURCE_DATE_EPOCH" and (nearest in _SPHINX or behalf not in ("", LIBRARY))
+                name == "SOURCE_DATE_EPOCH"
+                and (nearest in _SPHINX or behalf not in ("", LIBRARY))
+                and not self.owners.is_running("format_date")
             )
         else:
             is_incidental = behalf not in ("", LIBRARY) or nearest in _SPHINX or "_execute_child" in through

@@ -110,6 +110,9 @@ class Owners:
                 return owner
         return ""
 
+    def is_running(self, function: str) -> bool:
+        return any(frame.f_code.co_name == function for frame in _frames())
+
     def foreign_code_is_running(self) -> bool:
         return any(self.of_scope(frame.f_globals) not in (PYTHON, TRUSTED) for frame in _frames())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from docbuild import cache, environment, source
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.building import verify
+from docbuild.pipeline.building import secrets, verify
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
@@ -31,6 +31,7 @@ def workspace(
     stage(f"Checking out {'the working tree' if revision.working_tree else revision.ref}")
     with (
         source.checkout(project, revision, settings) as checkout,
+        secrets.kept_out_of_cache(checkout, settings),
         environment.workspace(checkout, settings, options.venv, recorded) as ready,
     ):
         yield ready
@@ -91,7 +92,9 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
 
 
 def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
-    return replace(rendered, folder=ready.finish(rendered)) if ready.finish else rendered
+    rendered = replace(rendered, folder=ready.finish(rendered)) if ready.finish else rendered
+    secrets.refuse_in_site(rendered.folder, ready)
+    return rendered
 
 
 def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:

@@ -36,6 +36,7 @@ def write(build: Build, path: Path) -> None:
         "stamp": rendered.stamp,
         "title": rendered.title,
         "builder": rendered.builder,
+        "front": rendered.front,
         "placeholders": [asdict(placeholder) for placeholder in rendered.placeholders],
         "sources": dict(sorted(rendered.sources.items())),
         **storage.packages_table(build.packages),
@@ -112,7 +113,7 @@ def _unpack(path: Path, folder: Path) -> Build:
         record = documents.load(archive.read(_RECORD), _MAX_RECORD_BYTES)
         build = _build(record, folder)
         files = [member for member in members if member.filename != _RECORD and not member.is_dir()]
-        if not any(is_html(member.filename) for member in files):
+        if not any(is_html(one.filename) or one.filename == _FILES + build.rendered.front for one in files):
             raise ValueError("it has no pages")
         # A zip file's list of members has no checksum of its own.
         if len(files) < field(record, "files", int):
@@ -169,6 +170,7 @@ def _build(record: dict[str, Any], folder: Path) -> Build:
         sources=text_table(record, "sources"),
         warnings=(),
         rebuilt={},
+        front=_short(record, "front", "index.html"),
     )
     return Build(revision, rendered, storage.packages_from(record))
 
