@@ -7,6 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 _ASSET_FOLDERS = frozenset({"_static", "_sources", "_downloads", "_images"})
+# What people set `html_file_suffix` to. A build knows its own suffix besides.
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml", ".php", ".phtml", ".asp", ".aspx", ".jsp")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:")
 
 
@@ -22,12 +24,16 @@ def walk(root: Path, folder: str = "") -> Iterator[str]:
 
 
 def is_html(path: str) -> bool:
-    return path.endswith((".html", ".htm"))
+    return path.endswith(_HTML_SUFFIXES)
+
+
+def is_asset(path: str) -> bool:
+    """Whether a file is something that pages use or offer."""
+    return not _ASSET_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def is_page(path: str) -> bool:
-    """Whether a file of this name is a page, and not something that pages use or offer."""
-    return is_html(path) and _ASSET_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return is_html(path) and not is_asset(path)
 
 
 def is_external(link: str) -> bool:

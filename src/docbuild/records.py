@@ -181,3 +181,5 @@ class Label:
     stable: frozenset[str] = frozenset()  #: The pages that `stable` has, for canonical links.
     ref: str | None = None  #: The branch as git knows it; stands for the commit in shared pages' links.
     adopted: bool = False  #: Another tool wrote the pages, so they need not look like Sphinx's.
+    stable_in_root: bool = False  #: The site's root has those pages too, so canonical links lead there.
+    in_root: bool = False  #: These are the pages at the site's root.

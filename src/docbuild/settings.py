@@ -50,6 +50,7 @@ class Settings:
     remote: str = "origin"
     prefix: str = ""
     url: str | None = None
+    root: str = "redirect"
     name: str = "{version}"
     stamp: str = "inline"
     aliases: str = "copy"
@@ -340,6 +341,7 @@ _KEYS: dict[str, Callable[[Any], Any]] = _BUILD_KEYS | {
     "remote": _matching(r"[^-].*", "the name or address of a remote"),
     "prefix": _prefix,
     "url": _url,
+    "root": _one_of("redirect", "stable"),
     "name": _matching(
         r"[\w.+-]*(\{(version|major|minor|patch|micro)\}[\w.+-]*)+",
         "a pattern of {version}, {major}, {minor} and {patch}",

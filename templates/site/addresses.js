@@ -22,8 +22,10 @@ async function loadSite(root) {
     const [page, anchor] = splitAnchor(from);
     return [decode(stem(page) + anchor), to];
   }));
+  // The folder of the pages that readers should see first. "" is the site's root.
+  site.lead = site.home && (site.root === "stable" ? "" : site.home);
   site.root = root;
-  site.folder = (name) => `${root}${encodeURIComponent(name)}/`;
+  site.folder = (name) => name ? `${root}${encodeURIComponent(name)}/` : root;
   site.version = (name) => site.versions.find((item) => item.name === name || item.aliases.includes(name));
   return site;
 }

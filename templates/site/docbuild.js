@@ -1,18 +1,21 @@
-// The version switcher and the banner. Pages of any age load this file, and it relies on three things only:
-// it lies in <root>/_docbuild/, the stamp is `.docbuild-stamp > a`, and `data-docbuild-value` names a value.
+// The version switcher and the banner. Pages of any age load this file, and it relies on four things only:
+// it lies in <root>/_docbuild/, the stamp is `.docbuild-stamp > a`, `data-docbuild-value` names a value,
+// and a page at the site's root, which is in no version's folder, loads it with `data-root`.
 (() => {
 {% include "addresses.js" %}
+{% include "own-menus.js" %}
 
 const root = new URL("..", document.currentScript.src).href;
 // A copy alias serves the same bytes as its version, so only the address says where this page is.
-const [folder, ...rest] = location.pathname.split("/").slice(new URL(root).pathname.split("/").length - 1);
-const page = rest.join("/");
+const parts = location.pathname.split("/").slice(new URL(root).pathname.split("/").length - 1);
+const folder = "root" in document.currentScript.dataset ? "" : parts.shift();
+const page = parts.join("/");
 
 // With `stamp = "shared"`, the exact values are in one file of the version.
 async function fillValues() {
   const places = document.querySelectorAll("[data-docbuild-value]");
   if (!places.length) return;
-  const response = await fetch(`${root}${folder}/_static/docbuild-stamp.json`, { cache: "no-cache" });
+  const response = await fetch(`${root}${folder && folder + "/"}_static/docbuild-stamp.json`, { cache: "no-cache" });
   const values = await response.json();
   for (const place of places) {
     const value = values[place.dataset.docbuildValue];
@@ -128,7 +131,7 @@ function addBanner(site, current) {
   banner.setAttribute("role", "note");
   if (home) {
     const label = hasStable && home.title !== "stable" ? `the stable version, ${home.title}` : home.title;
-    banner.append(linkTo(site, site.home, {}, `Go to ${label}`), ".");
+    banner.append(linkTo(site, site.lead, {}, `Go to ${label}`), ".");
   }
   mainContent().prepend(banner);
 }
@@ -144,12 +147,13 @@ async function followMovedAnchor(site) {
 // Where a file cannot be fetched, as from a disk, the stamp stays a link to the list of versions.
 Promise.allSettled([loadSite(root), fillValues()]).then(([{ value: site }]) => {
   if (!site) return;
-  const current = site.version(decode(folder));
+  const current = site.version(decode(folder) || site.home);
   for (const stamp of document.querySelectorAll(".docbuild-stamp")) {
     const switcher = stamp.parentNode.querySelector(":scope > .version-switcher__container");
     if (switcher) feedThemeSwitcher(site, current, stamp, switcher);
     else if ("popover" in stamp) addMenu(site, current, stamp.querySelector("a"));
   }
+  if (document.querySelector(".docbuild-stamp")) watchForOwnMenus(site);
   if (current) addBanner(site, current);
   followMovedAnchor(site);
 });

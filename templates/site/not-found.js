@@ -13,21 +13,33 @@ async function findSite() {
 const site = await findSite();
 if (!site) return;
 const path = (location.origin + location.pathname).slice(site.root.length);
-const [first, ...rest] = path.split("/");
-const version = site.version(decode(first));
+
+// The folder that has what another tool called so: `v1.2` is 1.2, and `latest` is the default branch.
+function folderOf(old) {
+  const fallback = { latest: site.default_branch, stable: site.home }[old];
+  const titled = site.versions.find((item) => item.title === old.replace(/^v/, ""))?.name;
+  return [old, old.replace(/^v/, ""), titled, fallback].find(site.version);
+}
+
+// Read the Docs puts a language before the version.
+const parts = path.split("/");
+const hasLanguage = /^[a-z]{2}([-_]\w+)?$/.test(parts[0]) && !site.version(parts[0]) && folderOf(decode(parts[1] ?? ""));
+const [first, ...rest] = parts.slice(hasLanguage ? 1 : 0);
+const name = folderOf(decode(first));
+const version = name && site.version(name);
 
 // An address that starts with no version is from before the site had versions.
-const [name, page] = version ? [decode(first), rest.join("/")] : [site.home, path];
-const found = name && await findPage(site, name, page);
+const unversioned = !site.version(decode(parts[0])) && site.home && await findPage(site, site.lead, path);
+const found = unversioned || (name && await findPage(site, name, rest.join("/")));
 if (found && decode(found) !== decode(location.href)) return location.replace(found);
 
 // The page of another version is offered, but the reader asked for this one and so is not sent there.
-const current = site.home && rest.length && await findPage(site, site.home, rest.join("/"));
+const current = site.home && rest.length && await findPage(site, site.lead, rest.join("/"));
 if (document.readyState === "loading") await new Promise((go) => addEventListener("DOMContentLoaded", go));
 const suggestions = [
   [current, `This page in ${site.home}`],
   [version && site.folder(name), `Front page of ${name}`],
-  [!version && site.home && site.folder(site.home), "Front page"],
+  [!version && site.home && site.folder(site.lead), "Front page"],
   [site.root + "versions.html", "All versions"],
 ];
 document.getElementById("docbuild-suggestions")?.replaceChildren(

@@ -4,7 +4,7 @@
   <!-- A sitemap needs full addresses: give docbuild's `url` setting. -->
 {% elif home %}
   {% for page in pages or [""] %}
-  <url><loc>{{ url }}{{ home | urlencode }}/{{ page }}</loc></url>
+  <url><loc>{{ url }}{{ "" if root == "stable" else home | urlencode ~ "/" }}{{ page }}</loc></url>
   {% endfor %}
   <url><loc>{{ url }}versions.html</loc></url>
 {% endif %}

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from docbuild.errors import DocbuildError
+from docbuild.pipeline.editing import additions, site_root
 from docbuild.pipeline.editing.contents import SiteContents
-from docbuild.pipeline.editing.managed import Managed, apply, listed
+from docbuild.pipeline.editing.managed import Managed, apply
+from docbuild.pipeline.editing.messages import listed
 from docbuild.pipeline.editing.published import working_on
 from docbuild.pipeline.options import LOCALLY, ChangeOptions
 from docbuild.publish.objects import LINK
 from docbuild.records import Project
-from docbuild.site import foreign
+from docbuild.site import foreign, host_redirects
 from docbuild.site.names import ASSETS, MANIFEST, STABLE, name_fault
 from docbuild.site.rootfiles import root_files
 from docbuild.source.ref_names import folder_name
@@ -36,7 +38,8 @@ def adopt(project: Project, *, force: bool = False, how: ChangeOptions = LOCALLY
             )
         # mike's list is taken over only if the new one will say all that it said.
         covered = mike is not None and all(map(contents.manifest.resolve, mike))
-        paths = list(root_files(contents.manifest)) if force else [_MIKE] * covered
+        derived = [*root_files(contents.manifest), *site_root.paths_from_builds(contents)]
+        paths = derived if force else [_MIKE] * covered
         taken = {path: node.oid for path in paths if (node := contents.get(path)) and not node.is_folder}
         contents.manifest = replace(contents.manifest, written={**contents.manifest.written, **taken})
         return names, f"Adopt {listed(names) or 'the root files'}"
@@ -51,6 +54,7 @@ def _copy_nested(contents: SiteContents) -> None:
         inside = contents.objects.listing(node)
         if (
             contents.manifest.resolve(outer)
+            or outer in contents.copied_names
             or name_fault(outer)
             or "index.html" in inside
             or MANIFEST in inside
@@ -64,16 +68,28 @@ def _copy_nested(contents: SiteContents) -> None:
 
 
 def _copy_unversioned(contents: SiteContents) -> None:
-    """ghp-import leaves one site at the root. As a version, readers still find it."""
-    top, manifest = contents.tree.listing(contents.prefix), contents.manifest
-    if not foreign.is_sphinx_site(top) or any(entry.origin != "built" for entry in manifest.versions):
+    """ghp-import leaves one site at the root. As a version it stays whole, whatever takes its place there."""
+    manifest, record = contents.manifest, contents.root_record
+    ours = {MANIFEST, ASSETS, "CNAME", ".nojekyll", host_redirects.FILE, *manifest.written}
+    top = contents.tree.listing(contents.prefix)
+    folder = contents.objects.add_listing(
+        {name: node for name, node in top.items() if name not in ours and not manifest.resolve(name)}
+    )
+    files = {
+        path: node
+        for path, node in contents.objects.files(folder).items()
+        if path not in ours and node.oid != record.written.get(path)
+    }
+    if not foreign.is_sphinx_site([path for path in files if files[path].oid != record.adopted.get(path)]):
         return
+    contents.root_record = replace(record, adopted={path: node.oid for path, node in files.items()})
     version = folder_name(foreign.project_and_version(contents.read("objects.inv"))[1])
-    name = version if foreign.entry_for(version).release and not name_fault(version) else "legacy"
-    ours = {MANIFEST, ASSETS, "CNAME", ".nojekyll", *manifest.written}
-    if name not in top:
-        theirs = {path: node for path, node in top.items() if path not in ours and not manifest.resolve(path)}
-        contents.put(name, contents.objects.add_listing(theirs))
+    names = [version] * bool(foreign.entry_for(version).release and not name_fault(version)) + ["legacy"]
+    has_copy = any(manifest.get(name) and not contents.entry(name).commit for name in names)
+    if manifest.root != STABLE:
+        has_copy = any(entry.origin != "built" for entry in manifest.versions)
+    if not has_copy and (name := next((name for name in names if name not in top), None)):
+        contents.put(name, contents.objects.add_folder(files))
         contents.manifest = manifest.with_entry(foreign.entry_for(name))
 
 
@@ -95,6 +111,7 @@ def _adopt_folders(contents: SiteContents, mike: Mapping[str, foreign.Listed]) -
     for entry in found:
         files = [node.oid for node in contents.files(entry.name).values() if node.is_file]
         entry = replace(entry, origin="adopted", size=contents.objects.size(files))
+        additions.record(contents, entry.name, contents.get(entry.name))
         if old := mike.get(entry.name):
             entry = replace(entry, title=old.title * (old.title != entry.version), properties=old.properties)
         title = (

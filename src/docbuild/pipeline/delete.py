@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.editing.contents import SiteContents
-from docbuild.pipeline.editing.managed import Managed, apply, listed
+from docbuild.pipeline.editing.managed import Managed, apply
+from docbuild.pipeline.editing.messages import listed
 from docbuild.pipeline.editing.published import working_on
 from docbuild.pipeline.options import LOCALLY, ChangeOptions, several
 from docbuild.records import Project

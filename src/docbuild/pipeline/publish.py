@@ -19,6 +19,7 @@ from docbuild.records import Project, Revision
 from docbuild.site.names import PREVIEW, check_name
 from docbuild.source.ci import named_ref
 from docbuild.source.ref_names import folder_name
+from docbuild.source.series import Series, other_series
 
 _USUAL_PLACE = Placement()
 
@@ -35,10 +36,11 @@ def publish(
     _check_names(placement)
     with working_on(project, how) as site:
         contents = site.read()
-        found = source.expand(project, several(revisions)) if revisions else [source.resolve(project, None)]
-        if not revisions and project.git.attempt("status", "--porcelain", "--untracked-files=no").data:
-            log.warning("The working tree has changes. They are not published: only commits are.")
-        chosen = _one_per_folder(site, found, placement)
+        tags = contents.manifest.release_tags
+        found = source.expand(project, several(revisions), published=tags) or [
+            _current(project, tags, placement)
+        ]
+        chosen = _one_per_folder(site, found, placement, tags)
         placer = Placer(site, placement)
         return build_and_commit(site, placer, chosen, placer.check(contents, chosen), placement, options, {})
 
@@ -53,15 +55,25 @@ def publish_bundles(
     """Commit what `html --bundle` wrote. None of the project's code runs."""
     _check_names(placement)
     with working_on(project, how) as site, ExitStack() as opened:
-        site.read()
+        tags = site.read().manifest.release_tags
         stage("Reading the bundles")
         builds = [opened.enter_context(bundle.read(path)) for path in paths]
         by_revision = {_vouched(project, build.revision, placement): build for build in builds}
-        chosen = _one_per_folder(site, list(by_revision), placement)
+        chosen = _one_per_folder(site, list(by_revision), placement, tags)
+        by_commit = {(one.ref, one.commit): build for one, build in by_revision.items()}
         outcome, results = Placer(site, placement).commit(
-            [replace(by_revision[one], revision=one) for one in chosen]
+            [replace(by_commit[one.ref, one.commit], revision=one) for one in chosen]
         )
         return Publication(tuple(results[one.name] for one in chosen), outcome)
+
+
+def _current(project: Project, published: Sequence[str], placement: Placement) -> Revision:
+    revision = source.resolve(project, None)
+    if revision.kind == "release" and not placement.force and not placement.name:
+        source.require_own_tag(project, revision.ref, published)
+    if project.git.attempt("status", "--porcelain", "--untracked-files=no").data:
+        log.warning("The working tree has changes. They are not published: only commits are.")
+    return revision
 
 
 def _check_names(placement: Placement) -> None:
@@ -76,7 +88,9 @@ def _named(revision: Revision, name: str | None) -> Revision:
     return replace(revision, name=name, kind="preview" if PREVIEW.fullmatch(name) else revision.kind)
 
 
-def _one_per_folder(site: Site, revisions: Sequence[Revision], placement: Placement) -> list[Revision]:
+def _one_per_folder(
+    site: Site, revisions: Sequence[Revision], placement: Placement, published: Sequence[str]
+) -> list[Revision]:
     if len(revisions) > 1 and (placement.name or placement.aliases):
         raise UsageError(
             "one-revision",
@@ -84,7 +98,13 @@ def _one_per_folder(site: Site, revisions: Sequence[Revision], placement: Placem
             "Publish that revision by itself.",
         )
     chosen: dict[str, Revision] = {}
+    series = Series(site.project, published)
     for revision in (_named(one, placement.name) for one in revisions):
+        if revision.kind == "release" and not placement.force and (own := series.rival(revision.ref)):
+            if not placement.name:
+                raise other_series(revision.ref, f"The site has a release that was published from {own}")
+            log.info(f"{revision.ref} is not named like {own}, so it is published as a branch is.")
+            revision = replace(revision, kind="branch", version=None)
         if revision.kind == "branch" and revision.ref == site.branch.local:
             raise UsageError(
                 "source-branch",

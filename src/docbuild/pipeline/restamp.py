@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from docbuild import stamp
-from docbuild.paths import is_page
 from docbuild.pipeline.editing.contents import SiteContents
-from docbuild.pipeline.editing.managed import RESTAMP_TRAILER, Managed, apply, listed
+from docbuild.pipeline.editing.managed import Managed, apply
+from docbuild.pipeline.editing.messages import RESTAMP_TRAILER, listed
 from docbuild.pipeline.editing.published import working_on
 from docbuild.pipeline.options import LOCALLY, ChangeOptions, several
 from docbuild.progress import stage
@@ -25,7 +25,7 @@ def restamp(project: Project, names: Sequence[str] | None = None, *, how: Change
         else:
             entries = list({entry.name: entry for entry in map(contents.own_entry, several(names))}.values())
         contents.follow_releases()
-        stable = contents.manifest.stable
+        stable = contents.canonical
         stable_pages = frozenset(contents.files(stable.name) if stable else ())
         changed = [
             entry.name for entry in entries if _restamp(contents, contents.entry(entry.name), stable_pages)
@@ -42,14 +42,14 @@ def restamp(project: Project, names: Sequence[str] | None = None, *, how: Change
 def _restamp(contents: SiteContents, entry: Entry, stable_pages: frozenset[str]) -> bool:
     stage(f"Restamping {entry.name}")
     files, label, growth = contents.files(entry.name), contents.label(entry, stable_pages), 0
-    pages = {path: node for path, node in files.items() if node.is_file and is_page(path)}
+    pages = {path: node for path, node in files.items() if node.is_file and stamp.may_change(path)}
     contents.objects.download(node.oid for node in pages.values())
 
     def changed() -> Iterator[tuple[str, bytes]]:
         nonlocal growth
         for path, node in pages.items():
             old = contents.objects.read(node.oid)
-            if (new := stamp.restamp(path, old, label)) != old:
+            if (new := stamp.restamp(path, old, label, files)) != old:
                 growth += len(new) - len(old)
                 yield path, new
 

@@ -129,12 +129,16 @@ class Branch:
             if error.code != "remote-unreachable" or "rejected]" in push.output:
                 raise
             remedy = f"If the connection dropped, {commit[:7]} may have landed: look before you run it again."
-            raise DocbuildError(error.code, error.cause, f"Check the network. {remedy}", push.output) from None
+            raise DocbuildError(
+                error.code, error.cause, f"Check the network. {remedy}", push.output
+            ) from None
         tip = self._remote_tip
         return bool(tip and not self._git.attempt("merge-base", "--is-ancestor", commit, tip).status)
 
-    def history(self, tip: str) -> Iterator[tuple[Tree, Tree, str]]:
+    def history(self, tip: str | None) -> Iterator[tuple[Tree, Tree, str]]:
         """From `tip` backwards: the tree before each commit, the tree after it, and its message."""
+        if tip is None:
+            return
         commit, present = tip, set(self._git("rev-list", "--first-parent", tip).split())
         while parents := self._parents(commit):
             if parents[0] not in present:

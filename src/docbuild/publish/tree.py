@@ -1,6 +1,6 @@
 """Reads and edits a commit's files by path, touching only the folders on that path."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from docbuild.errors import DocbuildError
 from docbuild.publish.objects import FOLDER, Node, Objects
@@ -41,16 +41,6 @@ class Tree:
             names = list(filter(None, path.split("/")))
             self.root = self._replaced(self.root, names, node, path) or self.objects.add_listing({})
 
-    def remove(self, paths: Iterable[str]) -> None:
-        """Like putting None at each path, but writes each folder once."""
-        by_folder: dict[str, set[str]] = {}
-        for folder, _, name in (path.rpartition("/") for path in paths):
-            by_folder.setdefault(folder, set()).add(name)
-        for folder, names in by_folder.items():
-            if present := self.listing(folder):
-                kept = {name: node for name, node in present.items() if name not in names}
-                self.put(folder, self.objects.add_listing(kept) if kept else None)
-
     def _replaced(self, present: Node | None, names: list[str], node: Node | None, path: str) -> Node | None:
         if not names:
             return node
@@ -64,3 +54,29 @@ class Tree:
         if inner := self._replaced(entries.pop(names[0], None), names[1:], node, path):
             entries[names[0]] = inner
         return self.objects.add_listing(entries) if entries else None
+
+
+def updated(objects: Objects, folder: Node | None, changes: Mapping[str, Node | None]) -> Node | None:
+    """`folder` with many paths set or removed, each folder written once. None if nothing is left."""
+    if not changes:
+        return folder
+    entries: dict[str, Node | None] = dict(objects.listing(folder))
+    below: dict[str, dict[str, Node | None]] = {}
+    for path, node in changes.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            below.setdefault(name, {})[rest] = node
+        else:
+            entries[name] = node
+    entries |= {name: updated(objects, entries.get(name), inner) for name, inner in below.items()}
+    kept = {name: node for name, node in entries.items() if node}
+    return objects.add_listing(kept) if kept else None
+
+
+def has_room(objects: Objects, folder: Node | None, path: str) -> bool:
+    """Whether a file at `path` would take the place of nothing."""
+    for name in path.split("/"):
+        if folder and not folder.is_folder:
+            return False
+        folder = objects.listing(folder).get(name)
+    return folder is None

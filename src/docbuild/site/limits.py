@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 from docbuild.site.manifest import Manifest
-from docbuild.site.names import path_fault
+from docbuild.site.names import folded, path_fault
 
 MAX_FILE_BYTES = 100 << 20
 SITE_BYTES = 10**9
@@ -27,9 +27,7 @@ def check_file(name: str, path: str, size: int) -> None:
 
 def warn_of_case(name: str, paths: Iterable[str]) -> None:
     first: dict[str, str] = {}
-    pairs = [
-        (first[path.casefold()], path) for path in paths if first.setdefault(path.casefold(), path) != path
-    ]
+    pairs = [(first[folded(path)], path) for path in paths if first.setdefault(folded(path), path) != path]
     if pairs:
         more = f" (and {len(pairs) - 1} more such pairs)" if len(pairs) > 1 else ""
         log.warning(

@@ -52,10 +52,13 @@ class Manifest:
     alias_style: str = "copy"
     stable_pinned: bool = False  #: Whether a user chose `stable`.
     written: Mapping[str, str] = field(default_factory=dict)  #: Root files that docbuild wrote, with ids.
+    root: str = "redirect"  #: The setting of that name.
+    noticed: tuple[str, ...] = ()  #: Checksums of the notices that still hold, and were given.
 
     def __post_init__(self) -> None:
         by_name = sorted(self.versions, key=lambda entry: (entry.name != self.default_branch, entry.name))
-        newest_first = sorted(by_name, key=lambda entry: entry.release or Version("0"), reverse=True)
+        by_year = _is_numbered_by_year(self.versions)
+        newest_first = sorted(by_name, key=lambda entry: _order(entry, by_year), reverse=True)
         ordered = sorted(newest_first, key=lambda entry: ("branch", "release", "preview").index(entry.kind))
         object.__setattr__(self, "versions", tuple(ordered))
 
@@ -71,6 +74,11 @@ class Manifest:
     def aliases(self) -> dict[str, str]:
         """Each alias, with its version's name."""
         return {alias: entry.name for entry in self.versions for alias in entry.aliases}
+
+    @property
+    def release_tags(self) -> list[str]:
+        """The tags that the releases were built from."""
+        return [entry.ref for entry in self.versions if entry.kind == "release" and entry.ref]
 
     @property
     def stable(self) -> Entry | None:
@@ -109,3 +117,29 @@ class Manifest:
             return self
         finals = (entry.name for entry in self.versions if entry.release and not entry.release.is_prerelease)
         return self.with_alias(STABLE, next(finals, None))
+
+
+def _starts_with_year(entry: Entry) -> bool:
+    return bool(entry.release and not entry.release.epoch and entry.release.major >= 1990)
+
+
+def _is_numbered_by_year(versions: tuple[Entry, ...]) -> bool:
+    """Whether 2024.1 is above 12.0. It is not where a project has given up such numbers."""
+    first: dict[bool, str] = {}
+    for entry in sorted((entry for entry in versions if entry.release), key=lambda entry: entry.date):
+        if entry.date:
+            first.setdefault(_starts_with_year(entry), entry.date)
+    return len(first) < 2 or first[True] >= first[False]
+
+
+def _order(entry: Entry, by_year: bool) -> tuple[bool, Version, bool, bool, int]:
+    """Of equal versions, 2.0.0 is above 2.0.0+cuda, a 2.0 that was adopted, and a tag v2 that moves."""
+    release = entry.release or Version("0")
+    is_current = bool(entry.release) and (by_year or not _starts_with_year(entry))
+    return (
+        is_current,
+        Version(release.public),
+        not release.local,
+        bool(entry.release and entry.commit),
+        len(release.release),
+    )

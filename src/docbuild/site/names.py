@@ -1,11 +1,13 @@
 """Which names a version or an alias may have."""
 
 import re
+import unicodedata
 
 from docbuild.errors import UsageError
 
 MANIFEST = "docbuild.json"
 ASSETS = "_docbuild"
+ROOT_RECORD = f"{ASSETS}/root.json"
 STABLE = "stable"
 PREVIEW = re.compile(r"pr-\d+")
 
@@ -15,12 +17,35 @@ _RESERVED = re.compile(
     r"|_docbuild|cname|git~1|(con|prn|aux|nul|com\d|lpt\d)(\..*)?",
     re.IGNORECASE,
 )
+# Hosts, crawlers and browsers look for these at the root alone.
+_ROOT_ONLY = re.compile(
+    r"CNAME|\.domains|_headers|(robots|ads|app-ads)\.txt|favicon\.ico|\.well-known/.+"
+    r"|google[0-9a-f]{16}\.html|BingSiteAuth\.xml"
+)
+_SITE_FILES = re.compile(
+    r"(404|versions)\.html|(versions|switcher|docbuild)\.json|sitemap\.xml|llms\.txt|_redirects|\.nojekyll"
+    rf"|\.buildinfo|{ASSETS}/.+"
+)
+
+
+def counts_only_at_root(path: str) -> bool:
+    return bool(_ROOT_ONLY.fullmatch(path))
+
+
+def is_site_file(path: str) -> bool:
+    """Whether a file at the site's root belongs to the site as a whole, and not to a version."""
+    return counts_only_at_root(path) or bool(_SITE_FILES.fullmatch(path))
+
+
+def folded(name: str) -> str:
+    """The same for names that macOS or Windows takes for one: in case, or in Unicode form, they differ."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
 
 
 def name_fault(name: str) -> str | None:
     """Why `name` cannot be a folder of the site, if it cannot."""
     if not name or len(name.encode("utf-8", "replace")) > 200:
-        return "it must have between 1 and 200 characters"
+        return "it must take between 1 and 200 bytes in UTF-8"
     if "/" in name or "\\" in name:
         return "it must be one folder, with no slash"
     if name.startswith((".", "-")) or name.endswith("."):
@@ -33,7 +58,9 @@ def name_fault(name: str) -> str | None:
 
 
 def check_name(name: str) -> None:
-    if fault := name_fault(name):
+    # A stored manifest may hold such a name, so `name_fault` lets it pass.
+    is_reserved = name == "_redirects" or counts_only_at_root(name)
+    if fault := name_fault(name) or (is_reserved and "that name is reserved in the site's root"):
         raise UsageError(
             "bad-name",
             f"{name!r:.210} cannot name a version or an alias: {fault}.",
@@ -60,6 +87,10 @@ def digests_path(name: str) -> str:
     return f"{ASSETS}/digests/{name}.json"
 
 
-def version_paths(name: str) -> tuple[str, str, str]:
+def files_path(name: str) -> str:
+    return f"{ASSETS}/files/{name}.json"
+
+
+def version_paths(name: str) -> tuple[str, ...]:
     """All that a version has in the site: its folder and its records."""
-    return name, packages_path(name), digests_path(name)
+    return name, packages_path(name), digests_path(name), files_path(name)

@@ -1,7 +1,7 @@
 """Derives the files at the site's root, and the pages of redirect aliases, from the manifest."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ _SITEMAP_LIMIT = 49_999  # A sitemap holds 50,000 addresses, and one is the list
 
 
 def root_files(
-    manifest: Manifest, pages: Iterable[str] = (), templates: Path | None = None, head: str = ""
+    manifest: Manifest, pages: Collection[str] = (), templates: Path | None = None, head: str = ""
 ) -> dict[str, bytes]:
     """Every root file but the manifest, by its path from the site's root.
 
@@ -31,6 +31,7 @@ def root_files(
         "title": manifest.title,
         "url": manifest.url,
         "home": manifest.home,
+        "root": manifest.root,
         "versions": versions,
         "pages": sorted(address(page) for page in pages if _is_listed(page))[:_SITEMAP_LIMIT],
         "head": head,
@@ -41,14 +42,22 @@ def root_files(
         "home": manifest.home,
         "versions": [{key: item[key] for key in ("name", "title", "aliases", "status")} for item in versions],
         "redirects": dict(sorted(manifest.redirects.items())),
+        "root": manifest.root,
+        "default_branch": manifest.default_branch,
     }
+    has_front_page = manifest.root == STABLE and "index.html" in pages
     return {
-        **{name: renderer.render(name, context) for name in _PAGES},
+        **{name: renderer.render(name, context) for name in _PAGES[has_front_page:]},
         **{f"{ASSETS}/{name}": renderer.render(name, context) for name in _ASSETS},
         f"{ASSETS}/site.json": _json(for_scripts),
         "versions.json": _json([_for_mike(entry) for entry in manifest.versions]),
         "switcher.json": _json([_for_pydata(e, manifest) for e in manifest.versions if e.kind != "preview"]),
     }
+
+
+def not_found_head(templates: Path | None, head: str) -> bytes:
+    """What a project's own 404 page gets, so that it leads readers on as docbuild's does."""
+    return SiteTemplates(templates).render("not-found.html", {}) + head.encode("utf-8", "replace")
 
 
 def redirect_page(path: str, name: str, url: str | None = None, templates: Path | None = None) -> bytes:

@@ -1,7 +1,8 @@
 """The manifest and a version's records, as the files that hold them on the branch."""
 
+import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, get_args
@@ -16,7 +17,19 @@ from docbuild.site.names import MANIFEST, name_fault, path_fault
 MAX_BYTES = 16 << 20
 MAX_NAMES = 10_000
 COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MAX_LIST_BYTES = 100 << 20
+_ROOT_TABLES = ("written", "sources", "adopted")
 _ALWAYS = ("name", "kind", "version", "stamp", "commit", "aliases")
+
+
+@dataclasses.dataclass(frozen=True)
+class RootRecord:
+    """The pages and assets at the site's root. Each table gives a git object id for a path."""
+
+    label: str = ""  #: A checksum of what the pages were labelled with.
+    written: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    sources: Mapping[str, str] = dataclasses.field(default_factory=dict)  #: What each was made from.
+    adopted: Mapping[str, str] = dataclasses.field(default_factory=dict)  #: An earlier site's, to replace.
 
 
 def dump_manifest(manifest: Manifest) -> bytes:
@@ -24,6 +37,9 @@ def dump_manifest(manifest: Manifest) -> bytes:
         cause = f"The site would have more than {MAX_NAMES:,} versions and aliases."
         raise DocbuildError("too-many-versions", cause, "Remove some with `docbuild prune`.")
     document = asdict(manifest)
+    for key in ("root", "noticed"):
+        if document[key] == getattr(Manifest, key):
+            del document[key]
     document["versions"] = [
         {key: value for key, value in entry.items() if value or key in _ALWAYS}
         for entry in document["versions"]
@@ -73,6 +89,8 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         alias_style=choice(document, "alias_style", ("copy", "redirect"), "copy"),
         stable_pinned=field(document, "stable_pinned", bool, False),
         written=written,
+        root=choice(document, "root", ("redirect", "stable"), "redirect"),
+        noticed=texts(document, "noticed"),
     )
 
 
@@ -147,3 +165,36 @@ def load_digests(data: bytes | None) -> dict[str, str] | None:
         return text_table(documents.load(data or b"", MAX_BYTES), "pages")
     except ValueError:
         return None
+
+
+def dump_files(paths: Iterable[str]) -> bytes:
+    return documents.dump({"files": sorted(paths)})
+
+
+def load_files(data: bytes | None) -> set[str] | None:
+    """None when they cannot be read; the branch's history then tells."""
+    try:
+        return set(map(str, field(documents.load(data or b"", _MAX_LIST_BYTES), "files", list)))
+    except ValueError:
+        return None
+
+
+def dump_root(record: RootRecord) -> bytes:
+    tables = {key: dict(sorted(getattr(record, key).items())) for key in _ROOT_TABLES}
+    return documents.dump({"label": record.label, **tables})
+
+
+def load_root(data: bytes | None, path: str) -> RootRecord:
+    if data is None:
+        return RootRecord()
+    try:
+        document = documents.load(data, _MAX_LIST_BYTES)
+        return RootRecord(
+            field(document, "label", str), *(field(document, key, dict) for key in _ROOT_TABLES)
+        )
+    except ValueError as error:
+        raise DocbuildError(
+            "damaged-record",
+            f"{path}, the list of the pages at the site's root, cannot be used: {error}.",
+            "Restore that file from the branch's history, or upgrade docbuild.",
+        ) from None

@@ -2,7 +2,15 @@
 
 from docbuild.source.checkouts import checkout, refresh
 from docbuild.source.history import ensure_commit, is_ancestor
-from docbuild.source.revisions import default_branch, expand, merge_base, release_tags, resolve, working_tree
+from docbuild.source.revisions import (
+    default_branch,
+    expand,
+    merge_base,
+    release_tags,
+    require_own_tag,
+    resolve,
+    working_tree,
+)
 
 __all__ = [
     "checkout",
@@ -13,6 +21,7 @@ __all__ = [
     "merge_base",
     "refresh",
     "release_tags",
+    "require_own_tag",
     "resolve",
     "working_tree",
 ]

@@ -36,7 +36,7 @@ def checkout(project: Project, revision: Revision, settings: Settings) -> Iterat
     else:
         line = "commit" if revision.commit.startswith(revision.ref) else f"name {revision.name}"
     with cache.free_entry(
-        "checkouts", cache.key(_identity(project), project.folder.as_posix(), line)
+        "checkouts", cache.key(layout.project_name(project), project.folder.as_posix(), line)
     ) as entry:
         mirror = Mirror(project.git, entry / "tree")
         commit, branch, tag = _position(revision)
@@ -49,7 +49,7 @@ def checkout(project: Project, revision: Revision, settings: Settings) -> Iterat
             history.complete_history(project, commit)
             mirror.link(commit, branch, tag)
         named = {
-            "READTHEDOCS_PROJECT": _identity(project).lower(),
+            "READTHEDOCS_PROJECT": layout.project_name(project).lower(),
             "READTHEDOCS_GIT_CLONE_URL": mirror.origin,
         }
         changes = variables.for_build(project, found) | (named if found.follows_hosted else {})
@@ -78,15 +78,6 @@ def _position(revision: Revision) -> tuple[str | None, str | None, str | None]:
     if revision.kind == "release":
         return revision.commit, None, revision.ref
     return None if revision.commit == revisions.NO_COMMIT else revision.commit, revision.ref, None
-
-
-def _identity(project: Project) -> str:
-    """What clones of one project share. Two projects that share it only cost each other time."""
-    for name in ("pyproject.toml", "setup.cfg", "setup.py"):
-        if found := re.search(r"""(?m)^\s*name\s*=\s*["']?([\w.-]+)""", _text(project.root / name)):
-            return found[1]
-    url = project.git.attempt("config", "remote.origin.url").text or project.git.root.name
-    return re.split(r"[/:\\]", url.rstrip("/"))[-1].removesuffix(".git")
 
 
 def _text(path: Path) -> str:

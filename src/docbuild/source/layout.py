@@ -8,8 +8,9 @@ from pathlib import Path
 from docbuild import readthedocs
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log
-from docbuild.records import Checkout, Revision
+from docbuild.records import Checkout, Project, Revision
 from docbuild.settings import PACKAGING_FILES, Settings, check_builder
+from docbuild.text import decode
 
 _DOCS = re.compile(r"docs?|documentation|docs?[-_]?(src|source)|sphinx([-_]?docs?)?|manual", re.IGNORECASE)
 _NOT_DOCS = re.compile(
@@ -17,6 +18,16 @@ _NOT_DOCS = re.compile(
 )
 _SPHINX_SETTING = re.compile(rb"(?m)^\s*(extensions|master_doc|root_doc|html_theme|project)\s*(:.*)?=")
 _DEEPEST = 3
+
+
+def project_name(project: Project) -> str:
+    """The name in the packaging files, else the repository's. All clones of a project share it."""
+    for name in ("pyproject.toml", "setup.cfg", "setup.py"):
+        text = decode(path.read_bytes()) if (path := project.root / name).is_file() else ""
+        if found := re.search(r"""(?m)^\s*name\s*=\s*["']?([\w.-]+)""", text):
+            return found[1]
+    url = project.git.attempt("config", "remote.origin.url").text or project.git.root.name
+    return re.split(r"[/:\\]", url.rstrip("/"))[-1].removesuffix(".git")
 
 
 def find(revision: Revision, root: Path, folder: Path, settings: Settings) -> Checkout:

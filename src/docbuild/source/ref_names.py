@@ -8,24 +8,42 @@ from packaging.version import InvalidVersion, Version
 
 from docbuild.errors import UsageError
 
-_STARTS = re.compile(r"(?:^|(?<=[-_/@]))(?:v|r|rel|release|version)?\.?(?=\d)", re.IGNORECASE)
+_STARTS = re.compile(
+    r"(?:^|(?<=[-_/@=])|(?<=\D\.)(?=v))(?:v|r|rel|release|ver|version)?\.?(?=\d)", re.IGNORECASE
+)
+# A number after these dates or marks something, and is no release.
+_MARKERS = re.compile(
+    r"(nightly|daily|weekly|snapshot|canary|dev|pre|test|wip|ci|backup|archive|debian|upstream)[-_/@=]"
+    r"|(before|after|nightly|snapshot|backup|archive)[-_/].*|.*[-_/](nightly|snapshot)[-_/]",
+    re.IGNORECASE,
+)
+_FINAL = re.compile(r"[-._]?(final|ga|release|stable|lts)$", re.IGNORECASE)
 
 
-def tag_version(tag: str) -> str | None:
-    """The version in `v1.2`, `mylib-1.2`, `release/1.2` or `rel_1_2_0`, spelled as the tag spells it."""
+def split_tag(tag: str) -> tuple[str, str] | None:
+    """What stands before the version in `v1.2`, `mylib-1.2` or `rel_1_2_0`, and that version."""
     for start in _STARTS.finditer(tag):
-        text = re.sub(r"(?<=\d)_(?=\d)", ".", tag[start.end() :])
+        before = tag[: start.start()]
+        # In `2.0-hotfix-3.1`, the second number is not the version.
+        if _MARKERS.fullmatch(before) or re.search(r"(?<![a-uw-z\d.])\d+\.\d", before, re.IGNORECASE):
+            break
+        text = re.sub(r"(?<=\d)_(?=\d)", ".", _FINAL.sub("", tag[start.end() :]))
         if "." not in text:
             text = re.sub(r"(?<=\d)-(?=\d)", ".", text)
         # A lone number after a word is more often a ticket than a version: `fix-123`.
-        if start.start() and "." not in text and not start.group():
+        if before and "." not in text and not start.group():
             continue
         try:
             Version(text)
         except InvalidVersion:
             continue
-        return text
+        return tag[: start.end()], text
     return None
+
+
+def tag_version(tag: str) -> str | None:
+    """A release tag's version, spelled as the tag spells it."""
+    return parts[1] if (parts := split_tag(tag)) else None
 
 
 def tag_name(tag: str, pattern: str) -> str:

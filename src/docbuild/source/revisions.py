@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
@@ -11,6 +11,7 @@ from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log, stage
 from docbuild.records import Kind, Project, Revision
 from docbuild.source import ci, history, ref_names, uncommitted
+from docbuild.source.series import Series, other_series
 
 NO_COMMIT = "0" * 40
 
@@ -164,21 +165,47 @@ def _remote_tags(project: Project) -> dict[str, str]:
     return {ref.removeprefix("refs/tags/"): commit for ref, commit in refs.items()}
 
 
-def _matching(project: Project, tags: dict[str, str], patterns: Iterable[str]) -> dict[str, str]:
+def _matching(
+    project: Project, tags: dict[str, str], patterns: Iterable[str], published: Collection[str]
+) -> dict[str, str]:
     wanted = [pattern.removeprefix("refs/tags/") for pattern in patterns] or ["*"]
     matches = [tag for tag in tags if any(fnmatchcase(tag, pattern) for pattern in wanted)]
     if others := [tag for tag in matches if not ref_names.tag_version(tag)]:
         log.info("Leaving out tags that hold no version: %s", ", ".join(others))
-    releases = [(tag, tags[tag]) for tag in matches if tag not in others]
-    return ref_names.one_per_name(releases, project.settings.name)
+    releases = [tag for tag in matches if tag not in others]
+
+    def named(chosen: list[str]) -> dict[str, str]:
+        return ref_names.one_per_name(((tag, tags[tag]) for tag in chosen), project.settings.name)
+
+    if not published and not project.folder.parts:
+        named(releases)  # Nothing says for sure which of two tags of one version is meant.
+    # A pattern that matches none of the site's series is refused later, with the reason.
+    own = Series(project, published).own(releases)
+    return named(own or releases * (wanted != ["*"]))
 
 
-def release_tags(project: Project, patterns: Iterable[str]) -> dict[str, str]:
-    """The releases that match, here or on the remote, each with its folder name. No pattern means all."""
-    return _matching(project, _remote_tags(project) | _local_tags(project), patterns)
+def release_tags(
+    project: Project, patterns: Iterable[str], published: Collection[str] = ()
+) -> dict[str, str]:
+    """The project's releases that match, here or on the remote, each with its folder name.
+
+    No pattern means all. `published` are the tags of the site's releases, which show how it names them.
+    """
+    return _matching(project, _remote_tags(project) | _local_tags(project), patterns, published)
 
 
-def expand(project: Project, patterns: Iterable[str], *, remote: bool = False) -> list[Revision]:
+def require_own_tag(project: Project, tag: str, published: Collection[str]) -> None:
+    """Refuse a release that nobody named, such as one that started a job, if it is another component's."""
+    series = Series(project, published)
+    if not series.is_sure(tag):
+        tags = filter(ref_names.tag_version, {tag, *_remote_tags(project), *_local_tags(project)})
+        if tag not in (own := series.own(sorted(tags))):
+            raise other_series(tag, f"This project has the release {max(own, key=ref_names.tag_order)}")
+
+
+def expand(
+    project: Project, patterns: Iterable[str], *, remote: bool = False, published: Collection[str] = ()
+) -> list[Revision]:
     """The revisions that refs and tag patterns name, each once.
 
     Patterns match the remote's tags too with `remote`, and in a clone that is shallow or has none.
@@ -190,7 +217,7 @@ def expand(project: Project, patterns: Iterable[str], *, remote: bool = False) -
             continue
         here = _local_tags(project)
         there = _remote_tags(project) if remote or not here or history.is_shallow(project.git) else {}
-        tags = _matching(project, there | here, [pattern])
+        tags = _matching(project, there | here, [pattern], published)
         if not tags:
             raise UsageError(
                 "unknown-revision", f"No release tag matches {pattern}.", "`git tag` lists the tags."

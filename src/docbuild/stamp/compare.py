@@ -7,7 +7,7 @@ from docbuild.records import Placeholder
 from docbuild.stamp import marks
 from docbuild.stamp.markup import escape
 
-_STAMP = re.compile(rb'<meta name="docbuild:version" content="([^"]+)">')
+_STAMP = re.compile(rb'<meta name="docbuild:version" content="([^"]+)"/?>')
 _HASH = re.compile(rb"\+.*?([0-9a-f]{7,40})")
 _CHECKSUM = re.compile(rb"\?v=[0-9a-f]{8}\b")
 _OPTIONS = re.compile(rb"(documentation_options\.js\?v=[0-9a-f]{8})")

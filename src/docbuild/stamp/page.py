@@ -1,11 +1,12 @@
 """Labels one page: the visible stamp and the tags in its head."""
 
 import dataclasses
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
-from docbuild.paths import address, is_page
+from docbuild.paths import address, is_asset, is_page
 from docbuild.records import Label
-from docbuild.stamp import marks
+from docbuild.stamp import addresses, marks
 from docbuild.stamp.marks import Edit
 from docbuild.stamp.markup import canonical_links, escape, head_end, is_redirect, title_start
 from docbuild.stamp.slots import find_slots
@@ -29,9 +30,17 @@ def is_shared(label: Label) -> bool:
     return label.shared and label.name is not None and label.kind != "release"
 
 
-def restamp(path: str, data: bytes, label: Label) -> bytes:
-    """A published file under today's label. `path` is from its version's folder."""
-    if not is_page(path):
+def may_change(path: str) -> bool:
+    """Whether `restamp` needs to see a file. Only its marks tell a page whose suffix is unusual."""
+    return not is_asset(path) or addresses.holds_addresses(path)
+
+
+def restamp(path: str, data: bytes, label: Label, files: Collection[str] = ()) -> bytes:
+    """A published file under today's label. `path` is from its version's folder, which has `files`."""
+    if addresses.holds_addresses(path) and not label.adopted:
+        was_page, data = marks.END in data, addresses.relocate(path, marks.unstamp(data), files, label)
+        return label_page(path, data, label, was_page) if was_page else data
+    if not is_page(path) and (is_asset(path) or marks.END not in data or b"\0" in data):
         return data
     bare = marks.unstamp(data)
     # Only a build writes the file of values, so a page that was stamped inline stays so.
@@ -41,7 +50,7 @@ def restamp(path: str, data: bytes, label: Label) -> bytes:
 
 
 def label_page(path: str, page: bytes, label: Label, surely_a_page: bool = False) -> bytes:
-    """An unlabelled file with its label, if it is a page. `known` says that it is one."""
+    """An unlabelled file with its label, if it is a page. `surely_a_page` says that it is one."""
     end = head_end(page)
     if end is None:
         return page
@@ -52,20 +61,31 @@ def label_page(path: str, page: bytes, label: Label, surely_a_page: bool = False
         or any(sign in page for sign in _SPHINX_SIGNS)
     ):
         return page
-    return marks.apply(page, _edits(path, page, head, label))
+    edits = _edits(path, page, head, label)
+    if path.endswith(".xhtml"):  # Browsers read it as XML.
+        edits = (edit._replace(html=_as_xml(edit.html)) for edit in edits)
+    return marks.apply(page, edits)
+
+
+def _as_xml(tags: bytes) -> bytes:
+    return re.sub(rb"(<(?:meta|link)\s[^<>]*[^/])>", rb"\1/>", tags).replace(b" defer ", b' defer="" ')
 
 
 def _edits(path: str, page: bytes, head: bytes, label: Label) -> Iterator[Edit]:
     up = b"../" * path.count("/")
-    root = up + b"../"
+    root = up if label.in_root else up + b"../"
     shared = _SHARED if is_shared(label) else b""
     text = escape(label.name if shared and label.name else label.stamp)
     switcher = label.name is not None and b"theme_switcher_json_url" in head
 
     facts = b'<meta name="docbuild:version" content="%s"%s>' % (text, shared)
     canonicals = canonical_links(head)
-    if for_crawlers := _for_crawlers(path, root, label, bool(canonicals)):
+    if for_crawlers := _for_crawlers(path, root, label, b"".join(head[slice(*span)] for span in canonicals)):
         yield from (Edit(*span) for span in canonicals)
+    if label.url and label.name:
+        site = escape(label.url)
+        folder = site + address(f"{label.name}/").encode()
+        yield from addresses.for_social_media(path, head, site + _best_address(path, label), folder)
     # Early, since a stray element such as a tracker's <img> ends the head for parsers and search engines.
     at = title_start(head)
     yield Edit(at, at, facts + for_crawlers)
@@ -76,7 +96,8 @@ def _edits(path: str, page: bytes, head: bytes, label: Label) -> Iterator[Edit]:
     else:
         tags = [
             b'<link rel="stylesheet" href="%s_docbuild/docbuild.css">' % root,
-            b'<script defer src="%s_docbuild/docbuild.js"></script>' % root,
+            b'<script defer src="%s_docbuild/docbuild.js"%s></script>'
+            % (root, b' data-root=""' * label.in_root),
             _QUIET_THEME if switcher else b"",
         ]
         inner = b'<a href="%sversions.html" title="Other versions"%s>%s</a>' % (root, shared, text)
@@ -88,14 +109,20 @@ def _edits(path: str, page: bytes, head: bytes, label: Label) -> Iterator[Edit]:
     yield from (Edit(start, end, stamp) for start, end in slots)
 
 
-def _for_crawlers(path: str, root: bytes, label: Label, has_canonical: bool) -> bytes:
-    """The tag that takes the place of the page's own canonical link, if any does."""
+def _for_crawlers(path: str, root: bytes, label: Label, own: bytes) -> bytes:
+    """The tag that takes the place of `own`, the page's own canonical link, if any does."""
     if label.name is None:
         return b""
     if label.kind == "preview":
         return b'<meta name="robots" content="noindex">'
-    # A page's own canonical link is absolute, which is better than a relative one.
-    if path not in label.stable or (has_canonical and not label.url):
+    # A page's own link is absolute, which is better than a relative one, unless it leads to a former host.
+    if (path not in label.stable and not own) or (own and not label.url and b".readthedocs." not in own):
         return b""
     site = escape(label.url) if label.url else root
-    return b'<link rel="canonical" href="%sstable/%s">' % (site, address(path).encode())
+    return b'<link rel="canonical" href="%s">' % (site + _best_address(path, label) or b"./")
+
+
+def _best_address(path: str, label: Label) -> bytes:
+    """Where readers should find a page, from the site's root."""
+    folder = f"{label.name}/" if path not in label.stable else "" if label.stable_in_root else "stable/"
+    return address(folder + path).encode()

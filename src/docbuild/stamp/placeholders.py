@@ -14,6 +14,8 @@ from docbuild.stamp.markup import context, escape
 from docbuild.stamp.page import is_shared
 
 _ORDINARY = re.compile(r"[^\x00-\x1f\"'<>&\\`$]*")
+_CODE = re.compile(rb"<(?:pre>|code class=[^<>]*highlight)[^<]*+(?:<(?!/pre>|/code>)[^<]*+)*+")
+_SPAN = re.compile(rb"</?span\b[^<>]*>")
 _INVENTORY = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
 
 
@@ -30,7 +32,8 @@ class Filler:
     def __init__(self, placeholders: Sequence[Placeholder], label: Label) -> None:
         #: What the script of a shared page fills in, by key.
         self.exact = {"stamp": label.stamp}
-        self._values = []
+        self._values: list[_Value] = []
+        capitals = []
         commits = [each.token.encode() for each in placeholders if each.kind == "commit"]
         self._commit_start = os.path.commonprefix(commits) or b""  # noqa: RUF071
         seen: Counter[str] = Counter()
@@ -41,9 +44,11 @@ class Filler:
                 key = f"{placeholder.kind}-{seen[placeholder.kind]}"
                 self.exact[key] = text
                 text = _stand_in(placeholder, label)
-            self._values.append(
-                _Value(placeholder.token.encode(), text, bool(_ORDINARY.fullmatch(text)), key)
-            )
+            value = _Value(placeholder.token.encode(), text, bool(_ORDINARY.fullmatch(text)), key)
+            self._values.append(value)
+            if placeholder.kind == "other" and value.token.upper() != value.token:  # As in `release.upper()`.
+                capitals.append(value._replace(token=value.token.upper(), text=text.upper()))
+        self._values += capitals
 
     def fill(self, path: str, data: bytes) -> bytes:
         """A rendered file with its values."""
@@ -51,6 +56,8 @@ class Filler:
             return self.fill("", header[0]) + self._fill_compressed(data[header.end() :])
         if b"\0" in data[:8000] and not is_page(path):
             return data
+        if self._values and is_html(path) and b"highlight" in data:
+            data = _CODE.sub(self._with_whole_tokens, data)
         has_commit = self._commit_start in data
         for value in self._values:
             if not has_commit and value.token.startswith(self._commit_start):
@@ -60,6 +67,18 @@ class Filler:
             else:
                 data = data.replace(value.token, _spell(path, value))
         return data
+
+    def _with_whole_tokens(self, block: re.Match[bytes]) -> bytes:
+        """Highlighting may cut a token in pieces. The tags between them move to its end."""
+        code, text = block[0], _SPAN.sub(b"", block[0])
+        for value in self._values:
+            if value.token in text:
+                pieces = rb"(?:%s)*" % _SPAN.pattern
+                cut = re.compile(pieces.join(re.escape(bytes([byte])) for byte in value.token))
+                code = cut.sub(
+                    lambda found: _SPAN.sub(b"", found[0]) + b"".join(_SPAN.findall(found[0])), code
+                )
+        return code
 
     def _fill_compressed(self, data: bytes) -> bytes:
         try:

@@ -2,15 +2,25 @@
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
 
-from docbuild.paths import is_page, walk
+from docbuild.paths import address, is_asset, is_page, walk
 from docbuild.records import Label, Rendered
+from docbuild.stamp import addresses
 from docbuild.stamp.page import OWN_STYLESHEET, VALUES_FILE, is_shared, label_page
 from docbuild.stamp.placeholders import Filler
 from docbuild.templating import TEMPLATES
+
+_FORWARD = b"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>Redirecting</title>
+<script>location.replace("./%(page)s" + location.search + location.hash)</script>
+<noscript><meta http-equiv="refresh" content="0; url=./%(page)s"></noscript></head>
+<body><p><a href="./%(page)s">The documentation</a></p></body></html>
+"""
+_INVENTORY_VERSION = re.compile(rb"# Sphinx inventory version \d\r?\n.*\n# Version: v?([^\r\n]+)")
 
 
 def stamped(rendered: Rendered, label: Label) -> Iterator[tuple[str, bytes]]:
@@ -33,25 +43,37 @@ class Stamper:
             self.added[OWN_STYLESHEET] = (TEMPLATES / "stamp/stamp.css").read_bytes()
         elif is_shared(label):
             self.added[VALUES_FILE] = json.dumps(self._filler.exact, indent=1).encode() + b"\n"
+        # A host answers a folder's address with this file alone.
+        if not (rendered.folder / "index.html").exists() and self._is_file(rendered.front):
+            self.added["index.html"] = _FORWARD % {b"page": address(rendered.front).encode()}
 
     def file(self, path: str) -> bytes | None:
         """The finished file at `path`, or None if the version has none there."""
-        parts = path.replace("\\", "/").split("/")
-        if ".." in parts or "" in parts or os.path.splitdrive(path)[0]:
-            return None
-        if path in self.added or os.path.isfile(os.path.join(self._rendered.folder, path)):
+        if path in self.added or self._is_file(path):
             try:
                 return self.read(path)
             except FileNotFoundError:  # A live rebuild has just removed it.
                 return None
         return None
 
+    def _is_file(self, path: str) -> bool:
+        parts = path.replace("\\", "/").split("/")
+        if ".." in parts or "" in parts or os.path.splitdrive(path)[0]:
+            return False
+        return os.path.isfile(os.path.join(self._rendered.folder, path))
+
     def read(self, path: str) -> bytes:
         """The finished file at `path`, which must exist."""
         if path in self.added:
             return self.added[path]
-        data = self._filler.fill(path, self._raw(path))
-        if not is_page(path):
+        has_suffix = os.path.splitext(path)[1] == os.path.splitext(self._rendered.front)[1]
+        may_be_page = is_page(path) or (has_suffix and not is_asset(path))
+        data = self._filler.fill("page.html" if may_be_page else path, self._raw(path))
+        if addresses.holds_addresses(path):
+            data = addresses.relocate(path, data, list(walk(self._rendered.folder)), self._label)
+        elif path == "objects.inv" and self._label.kind == "release":
+            data = _with_version(data, self._label.stamp)
+        if not may_be_page:
             return data
         for old, new in self._checksums:
             data = data.replace(old, new)
@@ -71,6 +93,14 @@ class Stamper:
                 if (new := self._filler.fill(path, old)) != old:
                     changes.append((_versioned(path, old), _versioned(path, new)))
         return changes
+
+
+def _with_version(inventory: bytes, release: str) -> bytes:
+    """Other projects' links name the version in the header, which a conf.py may have failed to raise."""
+    found = _INVENTORY_VERSION.match(inventory)
+    if not found or re.match(re.escape(found[1]) + rb"(?!\d)", release.encode()):
+        return inventory
+    return inventory[: found.start(1)] + release.encode() + inventory[found.end(1) :]
 
 
 def _versioned(path: str, data: bytes) -> bytes:

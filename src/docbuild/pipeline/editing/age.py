@@ -7,11 +7,20 @@ from packaging.version import Version
 from docbuild import source
 from docbuild.records import Project
 from docbuild.site.manifest import Entry
+from docbuild.source.ref_names import folder_name
 
 
 def rank(release: Version) -> tuple[bool, Version]:
     """The order of releases that share a folder: 1.9 keeps a final release over the next one's candidate."""
     return not release.is_prerelease, release
+
+
+def is_other_branch(new: Entry, present: Entry) -> bool:
+    """Whether two lines of work have one folder by their names alone, as `fix/docs` and `fix-docs` do."""
+    by_name = all(
+        entry.kind != "release" and folder_name(entry.ref) == entry.name for entry in (new, present)
+    )
+    return by_name and new.ref != present.ref
 
 
 class Ages:

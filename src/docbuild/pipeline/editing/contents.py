@@ -1,37 +1,39 @@
 """The site inside one tree of the publishing branch, as a command reads and edits it."""
 
+import copy
 import difflib
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from docbuild.errors import DocbuildError, UsageError
-from docbuild.paths import is_page
 from docbuild.publish.objects import Node
-from docbuild.publish.tree import Tree
+from docbuild.publish.tree import Tree, updated
 from docbuild.records import Label, Project
 from docbuild.site import foreign, storage
 from docbuild.site.manifest import Entry, Manifest
-from docbuild.site.names import ASSETS, MANIFEST, STABLE, version_paths
-from docbuild.site.rootfiles import redirect_page, root_files
+from docbuild.site.names import ASSETS, MANIFEST, ROOT_RECORD, STABLE, folded, version_paths
 
-_JEKYLL = frozenset({"_config.yml", "_config.yaml", "_config.toml", "_layouts", "_posts", "index.md"})
+#: From the tip backwards: the tree before each commit, the tree after it, and its message.
+History = Callable[[], Iterable[tuple[Tree, Tree, str]]]
 
 
 class SiteContents:
-    """Commands edit `manifest` and the versions' folders; `settle` derives everything else.
+    """Commands edit `manifest` and the versions' folders; `settling` derives everything else.
 
     Paths are from the site's root, which is the folder `prefix` of the branch.
     """
 
-    def __init__(self, project: Project, tree: Tree, prefix: str) -> None:
-        self.project, self.tree, self.prefix = project, tree, prefix
+    def __init__(self, project: Project, tree: Tree, prefix: str, history: History = tuple) -> None:
+        self.project, self.tree, self.prefix, self.history = project, tree, prefix, history
         self.objects = tree.objects
         #: What users should hear, once the change is committed.
         self.notices: list[str] = []
-        self._before = dict(tree.listing(prefix))
-        self.is_new = MANIFEST not in self._before
+        #: What they should hear once, however long it holds.
+        self.standing: list[str] = []
+        self.before = copy.copy(tree)
+        self.is_new = MANIFEST not in tree.listing(prefix)
         if self.is_new and self.get(f"{ASSETS}/site.json"):
             raise storage.damaged_manifest(self.path(MANIFEST), "it is missing")
         data = self.read(MANIFEST) or b""
@@ -53,6 +55,10 @@ class SiteContents:
     def write(self, path: str, data: bytes) -> None:
         self.tree.write(self.path(path), data)
 
+    def update(self, changes: Mapping[str, Node | None]) -> None:
+        """Like `put` for each path, where no file is in the way of a folder."""
+        self.tree.put(self.prefix, updated(self.objects, self.get(""), changes))
+
     def files(self, folder: str) -> dict[str, Node]:
         return self.objects.files(self.get(folder))
 
@@ -60,6 +66,21 @@ class SiteContents:
     def templates(self) -> Path | None:
         chosen = self.project.settings.templates
         return self.project.root / chosen if chosen else None
+
+    @cached_property
+    def root_record(self) -> storage.RootRecord:
+        return storage.load_root(self.read(ROOT_RECORD), self.path(ROOT_RECORD))
+
+    @cached_property
+    def copied_names(self) -> set[str]:
+        """The files and folders at the site's root that are there for `root = "stable"`."""
+        return {path.partition("/")[0] for path in self.root_record.written}
+
+    @property
+    def canonical(self) -> Entry | None:
+        """The version whose pages search engines should show."""
+        manifest = self.manifest
+        return manifest.resolve(manifest.home or "") if manifest.root == STABLE else manifest.stable
 
     def entry(self, name: str) -> Entry:
         """The version with this name or alias."""
@@ -82,11 +103,15 @@ class SiteContents:
 
     def check_claim(self, name: str, force: bool = False) -> None:
         """Refuse to put a version or an alias where something that docbuild did not write would be lost."""
-        for other in (*self.tree.listing(self.prefix), *(entry.name for entry in self.manifest.versions)):
-            if other != name and other.casefold() == name.casefold():
+        if self.get(name) and name in self.copied_names:
+            raise root_clash(name, self.stored.home or STABLE)
+        names = (other for entry in self.manifest.versions for other in (entry.name, *entry.aliases))
+        for other in (*self.tree.listing(self.prefix), *names):
+            if other != name and folded(other) == folded(name):
+                how = "case" if other.casefold() == name.casefold() else "how Unicode writes an accent"
                 raise UsageError(
                     "name-taken",
-                    f"The site already has {other}, which differs from {name} only in case.",
+                    f"The site already has {other}, which differs from {name} only in {how}.",
                     "Use that spelling, or another name: macOS and Windows cannot hold both.",
                 )
         if self.is_foreign(name) and not force:
@@ -113,15 +138,8 @@ class SiteContents:
     def remove(self, *names: str) -> None:
         """Remove aliases, or versions with their aliases."""
         versions = {entry.name for entry in self.manifest.versions}.intersection(names)
-        self.tree.remove(self.path(path) for name in versions for path in version_paths(name))
+        self.update({path: None for name in versions for path in version_paths(name)})
         self.manifest = self.manifest.without(*names)
-
-    def take(self, other: "SiteContents", entry: Entry) -> None:
-        """Make a version what it is in `other`. Its aliases stay as they are here."""
-        for path in version_paths(entry.name):
-            self.put(path, other.get(path))
-        present = self.manifest.get(entry.name)
-        self.manifest = self.manifest.with_entry(replace(entry, aliases=present.aliases if present else ()))
 
     def follow_releases(self) -> None:
         if not self.is_foreign(STABLE):
@@ -137,110 +155,31 @@ class SiteContents:
             url=self.manifest.url,
             stable=stable_pages,
             ref=entry.ref or None,
-            adopted=entry.origin == "adopted",
+            adopted=entry.origin != "built",
+            stable_in_root=self.manifest.root == STABLE,
         )
-
-    def settle(self) -> None:
-        """Bring `stable`, the aliases' folders, the root files and the stored manifest into line."""
-        if gone := [entry.name for entry in self.manifest.versions if not self.get(entry.name)]:
-            self.remove(*gone)
-            self.notices.append(
-                f"The branch has no folder for {', '.join(gone)} any more, so the lists leave that out. "
-                f"`docbuild rollback {gone[0]}` brings a version back."
-            )
-        self.follow_releases()
-        self._write_aliases()
-        self._write_root_files()
-        self.write(MANIFEST, storage.dump_manifest(self.manifest))
-        self._write_nojekyll()
-        if found := [entry.name for entry in self.manifest.versions if entry.origin == "found"]:
-            self.notices.append(
-                f"Another tool published {', '.join(found)}, which docbuild lists and leaves alone. "
-                "`docbuild adopt` takes them over."
-            )
-        elif self.is_foreign(STABLE):
-            self.notices.append("docbuild did not write `stable`, so it does not follow releases.")
 
     def _with_foreign_versions(self, manifest: Manifest) -> Manifest:
         """Looks only into folders that the manifest does not know, so the cost is not the site's size."""
-        kept = [entry for entry in manifest.versions if entry.origin != "found" or entry.name in self._before]
+        top = self.tree.listing(self.prefix)
+        kept = [entry for entry in manifest.versions if entry.origin != "found" or entry.name in top]
         listed = {name for entry in kept for name in (entry.name, *entry.aliases)}
         found = [
             foreign.entry_for(name)
-            for name, node in self._before.items()
-            if name not in listed and foreign.is_version(name, self.objects.listing(node), self._before)
+            for name, node in top.items()
+            if name not in listed
+            and foreign.is_version(name, self.objects.listing(node), top)
+            and name not in self.copied_names
         ]
         return replace(manifest, versions=(*kept, *found))
 
-    def _write_aliases(self) -> None:
-        aliases, earlier = self.manifest.aliases, self.stored.aliases
-        for alias in earlier.keys() - aliases.keys():
-            if not self.manifest.get(alias):
-                self.put(alias, None)
-        same_pages = (self.manifest.alias_style, self.manifest.url) == (
-            self.stored.alias_style,
-            self.stored.url,
-        )
-        for alias, name in aliases.items():
-            unmoved = earlier.get(alias) == name and self._before.get(name) == self.get(name)
-            if unmoved and same_pages and self.get(alias):
-                continue
-            copy = self.manifest.alias_style == "copy"
-            self.put(alias, self.get(name) if copy else self._redirects(alias, name))
 
-    def _redirects(self, alias: str, name: str) -> Node | None:
-        """A redirect for each page. Programs do not follow these, so other files stay as they are."""
-        files = self.files(name)
-
-        def pages() -> Iterator[tuple[str, bytes]]:
-            for path in filter(is_page, files):
-                yield path, redirect_page(path, name, self.manifest.url, self.templates)
-
-        stored = {node.oid for node in self.files(alias).values()}
-        return self.objects.add_folder(files | self.objects.add_files(pages(), stored)) if files else None
-
-    def _write_root_files(self) -> None:
-        home = self.manifest.home
-        pages = self.files(home) if home else ()
-        wanted = root_files(self.manifest, pages, self.templates, self.project.settings.head)
-        written, left = {}, []
-        for path in sorted(wanted.keys() | self.manifest.written.keys()):
-            present = self.get(path)
-            oid = self.objects.identify(wanted[path]) if path in wanted else None
-            ours = path.startswith(f"{ASSETS}/") or not present
-            if present and not ours and present.oid not in (oid, self.manifest.written.get(path)):
-                left.append(path)
-            elif oid:
-                self.write(path, wanted[path])
-                written[path] = oid
-            else:
-                self.put(path, None)
-        self.manifest = replace(self.manifest, written=written)
-        if left:
-            self.notices.append(
-                f"Left {', '.join(left)} alone, which docbuild did not write. "
-                "To have docbuild's own, remove yours from the branch or run `docbuild adopt --force`."
-            )
-
-    def _write_nojekyll(self) -> None:
-        top = self.tree.listing("")
-        if ".nojekyll" in top:
-            return
-        if _JEKYLL.isdisjoint(top):
-            self.tree.write(".nojekyll", b"")
-            return
-        changed = (
-            one.name for one in self.manifest.versions if self.get(one.name) != self._before.get(one.name)
-        )
-        parts = {part for name in changed for path in self.files(name) for part in path.split("/")}
-        config = (self.tree.read("_config.yml") or b"").decode("utf-8", "replace")
-        included = re.findall(r"[\w.-]+", config)
-        # By name, because patterns in `include` do not work in every version of Jekyll.
-        if hidden := sorted({part for part in (ASSETS, *parts) if part[0] == "_"}.difference(included)):
-            self.notices.append(
-                "The branch holds a Jekyll site, so .nojekyll was not written, and Jekyll drops whatever "
-                f"starts with an underscore. Add this to its _config.yml: include: [{', '.join(hidden)}]"
-            )
+def root_clash(name: str, home: str) -> UsageError:
+    return UsageError(
+        "name-taken",
+        f'{name} cannot name a version or an alias: {home} has a {name}, which `root = "stable"` puts there.',
+        'Give that version another name, rename that part of the docs, or set `root = "redirect"`.',
+    )
 
 
 def _not_ours(path: str) -> DocbuildError:

@@ -7,10 +7,6 @@ from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.published import SQUASH, Site
 from docbuild.publish.branch import Outcome
 
-# `rollback` reads these in the branch's history, to tell publications from what undid or relabelled them.
-ROLLBACK_TRAILER = "Docbuild-Action: rollback"
-RESTAMP_TRAILER = "Docbuild-Action: restamp"
-
 
 @dataclass(frozen=True)
 class Managed:
@@ -37,8 +33,3 @@ def apply(site: Site, edit: Edit, *, squash: bool = False) -> Managed:
     outcome = site.change(remember, squash=squash)
     summary = (message or SQUASH).partition("\n")[0] if outcome.changed else ""
     return Managed(summary, tuple(names) if outcome.changed else (), outcome)
-
-
-def listed(names: Sequence[str]) -> str:
-    """Names for a commit's subject."""
-    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"

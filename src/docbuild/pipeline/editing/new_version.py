@@ -8,6 +8,7 @@ from functools import cached_property
 
 from docbuild import cache, stamp
 from docbuild.paths import is_page, walk
+from docbuild.pipeline.editing import additions
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.progress import stage
 from docbuild.publish.objects import Node
@@ -59,11 +60,16 @@ class NewVersion:
             found[path] = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
         return dict(sorted(found.items()))
 
+    def read(self, path: str) -> bytes | None:
+        """One of the build's files, before it has a place on the site."""
+        return stamp.Stamper(self.build.rendered, Label(self.entry.stamp)).file(path)
+
     def place(
         self, contents: SiteContents, present: Entry | None, label: Label, *, force: bool
     ) -> PageChanges | None:
         """Write the version over `present`. None means that the site has this very build already."""
         name = self.entry.name
+        own: Node | None
         old_folder, old_packages = contents.get(name), contents.get(packages_path(name))
         contents.write(packages_path(name), storage.dump_packages(self.build.packages))
         same_packages = contents.get(packages_path(name)) == old_packages
@@ -74,15 +80,18 @@ class NewVersion:
 
         # Canonical links follow `stable`, but a new release is no reason to rewrite an old version.
         if present and not force and present.digest == self._digest(label, old_folder):
-            folder, size = old_folder, present.size
+            own, folder, size = None, old_folder, present.size
         else:
-            folder, size = self._stamp(contents, label)
+            own, size = self._stamp(contents, label)
+            folder = additions.kept(contents, name, own) if present else own
         entry = replace(planned, size=size)
         if present and folder == old_folder and is_present(entry) and same_packages:
             contents.manifest = contents.manifest.with_entry(replace(entry, digest=present.digest))
             return None
         changes = self._changes(contents, folder) if present else PageChanges()
         contents.put(name, folder)
+        if own:
+            additions.record(contents, name, own)
         contents.manifest = contents.manifest.with_entry(replace(entry, digest=self._digest(label, folder)))
         # Only where a merge rewrites every page is it worth keeping these to tell the real changes.
         if entry.kind == "release" or entry.shared:

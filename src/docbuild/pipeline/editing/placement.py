@@ -7,7 +7,7 @@ from typing import Literal
 
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.paths import is_page
-from docbuild.pipeline.editing.age import Ages
+from docbuild.pipeline.editing.age import Ages, is_other_branch
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.new_version import NewVersion, PageChanges, entry_for
 from docbuild.pipeline.editing.published import Site
@@ -90,7 +90,12 @@ class Placer:
                 return None
             contents.follow_releases()
             _choose_title(contents, accepted)
-            stable = contents.manifest.stable
+
+            def read(name: str, path: str) -> bytes | None:
+                return accepted[name].read(path) if name in accepted else contents.read(f"{name}/{path}")
+
+            self._site.learn_address(contents, read, accepted)
+            stable = contents.canonical
             if stable and stable.name in accepted:
                 stable_pages = frozenset(accepted[stable.name].digests)
             else:
@@ -135,6 +140,12 @@ class Placer:
                 "ambiguous-tags",
                 f"{name} was published from {present.ref}, and {entry.ref} is that version too.",
                 "Choose another folder with --name, or add --force to replace it.",
+            )
+        if present and is_other_branch(entry, present):
+            raise UsageError(
+                "name-taken",
+                f"{name} was published from {present.ref}, and {entry.ref} would take the same folder.",
+                f"Choose another folder with --name, or free this one with `docbuild delete {name}`.",
             )
         return self._ages.why_older(entry, present)
 

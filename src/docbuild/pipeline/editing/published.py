@@ -1,15 +1,17 @@
 """Opens the published site, to read it or to change it in one commit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
-from docbuild import source
+from docbuild import source, stamp
 from docbuild.errors import UsageError
+from docbuild.pipeline.editing import site_root
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.rebase import rebase
+from docbuild.pipeline.editing.settling import settle
 from docbuild.pipeline.options import LOCALLY, ChangeOptions
 from docbuild.progress import log
 from docbuild.publish.branch import Branch, Outcome
@@ -50,7 +52,7 @@ class Site:
             last = self._contents(tree)
             message = edit(last)
             if message is not None:
-                last.settle()
+                settle(last)
             return message or SQUASH
 
         outcome = self.branch.change(apply, push=self.how.push, dry_run=self.how.dry_run, squash=squash)
@@ -69,25 +71,53 @@ class Site:
 
     def _contents(self, tree: Tree) -> SiteContents:
         settings = self.project.settings
-        contents = SiteContents(self.project, tree, settings.prefix)
+        contents = SiteContents(
+            self.project, tree, settings.prefix, partial(self.branch.history, tree.commit)
+        )
         if contents.is_new:
             self._refuse_source_branch(tree)
             self._refuse_nesting(tree)
-        url = (
-            settings.url
-            or address.from_cname(contents.read("CNAME"), "")
-            or address.from_cname(tree.read("CNAME"), settings.prefix)
-            or address.from_remote(self.branch.remote.url, settings.prefix)
-        )
         default = self._default_branch
         contents.manifest = replace(
             contents.manifest,
-            url=url or contents.manifest.url,
+            url=self._address(contents, contents.read("CNAME")),
             default_branch=folder_name(default) if default else contents.manifest.default_branch,
             redirects=settings.redirects,
             alias_style=settings.aliases,
+            root=settings.root,
         )
         return contents
+
+    def _address(self, contents: SiteContents, cname: bytes | None) -> str | None:
+        settings = self.project.settings
+        return (
+            settings.url
+            or address.from_cname(cname, "")
+            or address.from_cname(contents.tree.read("CNAME"), settings.prefix)
+            or address.from_remote(self.branch.remote.url, settings.prefix)
+            or contents.manifest.url
+        )
+
+    def learn_address(self, contents: SiteContents, read: site_root.Reader, built: Collection[str]) -> None:
+        """Before the versions in `built` are stamped, take the site's address from the docs' own word."""
+        speakers = [name for name in site_root.suppliers(contents) if name in built]
+        if self.project.settings.url or not speakers:
+            return
+        url, present = contents.manifest.url, contents.get("CNAME")
+        is_free = not contents.prefix and (
+            not present or present.oid == contents.manifest.written.get("CNAME")
+        )
+        if is_free and (cname := site_root.domain(contents, read)):
+            url = self._address(contents, cname)
+        base = stamp.own_base("index.html", read(speakers[0], "index.html") or b"")
+        meant = base and address.from_base(base, contents.prefix)
+        url = url or meant or None
+        if base and url and url != contents.stored.url and (url == meant or not address.is_same(url, meant)):
+            contents.notices.append(
+                f"`html_baseurl` is {base}, and canonical links take the site to be at {url}. "
+                "If it is not, set `url`."
+            )
+        contents.manifest = replace(contents.manifest, url=url)
 
     @cached_property
     def _default_branch(self) -> str | None:

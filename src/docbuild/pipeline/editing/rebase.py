@@ -3,13 +3,17 @@
 from dataclasses import replace
 
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.editing.age import Ages
+from docbuild.pipeline.editing import additions, root_copy
+from docbuild.pipeline.editing.age import Ages, is_other_branch
 from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.settling import settle
 from docbuild.progress import log
 from docbuild.publish.tree import Tree
 from docbuild.records import Project
+from docbuild.site import host_redirects
 from docbuild.site.manifest import Entry
 from docbuild.site.names import ASSETS, MANIFEST, STABLE
+from docbuild.text import decode
 
 
 def rebase(project: Project, before: Tree, after: Tree, onto: Tree, path: str = "") -> None:
@@ -20,6 +24,15 @@ def rebase(project: Project, before: Tree, after: Tree, onto: Tree, path: str = 
     if present == old:
         onto.put(path, new)
         return
+    if path.rpartition("/")[2] == host_redirects.FILE:  # docbuild's part of it is derived anew.
+        was, local, remote = (
+            host_redirects.users_part(decode(t.read(path) or b"")) for t in (before, after, onto)
+        )
+        if local in (was, remote):
+            return
+        if remote == was:
+            onto.put(path, new)
+            return
     if not (new and new.is_folder and (present is None or present.is_folder)):
         raise DocbuildError(
             "unpushed-conflict",
@@ -34,7 +47,7 @@ def rebase(project: Project, before: Tree, after: Tree, onto: Tree, path: str = 
     for name in sorted(names):
         rebase(project, before, after, onto, f"{path}/{name}".lstrip("/"))
     if site:
-        site.settle()
+        settle(site)
 
 
 def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) -> set[str]:
@@ -43,6 +56,20 @@ def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) 
     handled |= {
         path for path, oid in after.stored.written.items() if (node := after.get(path)) and node.oid == oid
     }
+    # An earlier site that the local commit adopted is adopted on the new tip too.
+    adopted = {
+        path: node.oid
+        for path in {*after.root_record.adopted, *after.root_record.written}
+        - before.root_record.written.keys()
+        if (node := before.get(path))
+    }
+    onto.root_record = replace(onto.root_record, adopted={**adopted, **onto.root_record.adopted})
+    before.update(dict.fromkeys(adopted.keys() & after.root_record.written.keys()))
+    for side in (before, after):
+        root_copy.remove(side)
+        side.update(
+            {path: None for path in side.stored.written if "/" in path and path.split("/")[0] != ASSETS}
+        )
     for name in sorted({entry.name for entry in (*before.manifest.versions, *after.manifest.versions)}):
         old, new, present = (_bare(contents, name) for contents in (before, after, onto))
         if old == new or (new and new.origin == "found"):
@@ -54,7 +81,7 @@ def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) 
         elif reason := _obstacle(before, onto, old, new):
             log.warning(f"The unpushed local change to {name} is not carried over: {reason}.")
         else:
-            onto.take(after, new)
+            additions.take(onto, after, new)
 
     def chosen(contents: SiteContents) -> dict[str, str]:
         aliases = contents.manifest.aliases.items()
@@ -69,7 +96,7 @@ def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) 
             onto.point(alias, name, force=True)
         else:
             log.warning(f"The unpushed local alias {alias} no longer fits the site, and is not carried over.")
-    for key in ("title", "url", "default_branch", "redirects", "alias_style"):
+    for key in ("title", "url", "default_branch", "redirects", "alias_style", "root"):
         if (value := getattr(after.manifest, key)) != getattr(before.manifest, key):
             onto.manifest = replace(onto.manifest, **{key: value})
     # A root file that the local commit took over is docbuild's on the new tip too.
@@ -91,7 +118,11 @@ def _obstacle(before: SiteContents, onto: SiteContents, old: Entry | None, new: 
     present = _bare(onto, new.name)
     if present == old and onto.get(new.name) == before.get(new.name):
         return None
-    if new.name in onto.manifest.aliases or onto.is_foreign(new.name):
+    if (
+        new.name in onto.manifest.aliases
+        or onto.is_foreign(new.name)
+        or (present and is_other_branch(new, present))
+    ):
         raise DocbuildError(
             "unpushed-conflict",
             f"A local commit publishes {new.name}, and on the remote something else now has that name.",
