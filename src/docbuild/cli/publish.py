@@ -90,12 +90,15 @@ def republish(
 @click.command()
 @click.argument("patterns", metavar="[PATTERN]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Include the tags that are published.")
+@click.option("--new", is_flag=True, help="Only those newer than the site's newest release.")
 @site_flags
 @json_flag
 @with_project
-def plan(project: Project, patterns: tuple[str, ...], everything: bool, as_json: bool) -> None:
+def plan(project: Project, patterns: tuple[str, ...], everything: bool, new: bool, as_json: bool) -> None:
     """List the release tags that are not published yet; with --json, as a CI matrix."""
-    due = run_plan(project, patterns, include_published=everything)
+    if everything and new:
+        raise click.UsageError("Give --all or --new, not both.")
+    due = run_plan(project, patterns, include_published=everything, only_new=new)
     if as_json:
         output.document({"include": [{"rev": tag, "name": name} for tag, name in due.items()]})
     elif due:
