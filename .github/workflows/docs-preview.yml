@@ -1,14 +1,16 @@
 # Checks the docs of each pull request, and shows them at pr-NUMBER until it closes.
 # The pull request's code runs only with a read-only token. A fork's docs are built but not published.
+# In a merge queue it only builds and checks.
 name: Preview docs
 
 on:
   pull_request:
     types: [opened, reopened, synchronize, closed]
+  merge_group:
 
 # One group for each pull request, so that a late build cannot bring back a closed one's preview.
 concurrency:
-  group: docs-preview-${{ github.event.pull_request.number }}
+  group: docs-preview-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 permissions: {}
@@ -34,13 +36,16 @@ jobs:
           # The package named docbuild on PyPI is another project.
           SOURCE: "${{ github.workspace }}"
         run: uv tool install --compile-bytecode "${SOURCE:?Set the repository variable DOCBUILD_SOURCE}"
+      - uses: ./.github/actions/docs-setup # zizmor: ignore[self-repository]
       - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
-          path: ~/.cache/docbuild
-          key: docbuild-${{ github.sha }}
-          restore-keys: docbuild-
+          # GitHub gives a branch or a tag no cache that a pull request wrote.
+          path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
+          restore-keys: docbuild.
+          key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
       - name: Build
-        run: docbuild html HEAD --bundle "$RUNNER_TEMP/bundles/preview.zip"
+        run: |
+          docbuild html HEAD --bundle "$RUNNER_TEMP/bundles/preview.zip"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         id: upload
         with:
@@ -52,24 +57,25 @@ jobs:
       - name: Show what readers will see change
         # The base may not build, or have no docs yet; that is not this pull request's fault.
         continue-on-error: true
-        run: docbuild diff --markdown >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          docbuild diff --markdown >> "$GITHUB_STEP_SUMMARY"
       - name: Check
-        run: docbuild check
+        run: |
+          docbuild check
 
   publish:
     name: Publish the preview
     needs: build
     if: >-
       !cancelled() && needs.build.outputs.upload == 'success'
-      && github.event.pull_request.head.repo.full_name == github.repository
+      && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the publishing branch
-      pages: write # to ask Pages to deploy it
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
+          ref: refs/heads/${{ github.event.repository.default_branch }}
           persist-credentials: true # docbuild fetches what this checkout lacks
       - uses: astral-sh/setup-uv@c771a70e6277c0a99b617c7a806ffedaca235ff9 # v9.0.0
         with:
@@ -88,18 +94,6 @@ jobs:
         env:
           NUMBER: ${{ github.event.pull_request.number }}
         run: docbuild publish --push --name "pr-$NUMBER" --from "$RUNNER_TEMP/bundles/preview.zip"
-      # A push with this job's token may start no deployment. Pages queues these requests and
-      # deploys the branch's tip, so runs that overlap cannot put an older site back.
-      - name: Deploy to GitHub Pages
-        uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
-        with:
-          script: |
-            try {
-              await github.request("POST /repos/{owner}/{repo}/pages/builds", context.repo);
-            } catch (error) {
-              if (error.status !== 404) throw error;
-              core.warning("Pages is off. Under Settings > Pages, deploy from the publishing branch.");
-            }
 
   remove:
     name: Remove the preview
@@ -107,11 +101,10 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the publishing branch
-      pages: write # to ask Pages to deploy it
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
+          ref: refs/heads/${{ github.event.repository.default_branch }}
           persist-credentials: true # docbuild fetches what this checkout lacks
       - uses: astral-sh/setup-uv@c771a70e6277c0a99b617c7a806ffedaca235ff9 # v9.0.0
         with:
@@ -125,15 +118,12 @@ jobs:
         env:
           NUMBER: ${{ github.event.pull_request.number }}
         run: docbuild delete --push --missing-ok "pr-$NUMBER"
-      # A push with this job's token may start no deployment. Pages queues these requests and
-      # deploys the branch's tip, so runs that overlap cannot put an older site back.
-      - name: Deploy to GitHub Pages
-        uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
-        with:
-          script: |
-            try {
-              await github.request("POST /repos/{owner}/{repo}/pages/builds", context.repo);
-            } catch (error) {
-              if (error.status !== 404) throw error;
-              core.warning("Pages is off. Under Settings > Pages, deploy from the publishing branch.");
-            }
+
+  deploy:
+    name: Deploy
+    needs: [publish, remove]
+    if: ${{ !cancelled() && (needs.publish.result == 'success' || needs.remove.result == 'success') }}
+    permissions:
+      contents: read
+      pages: write # to ask Pages to deploy the branch
+    uses: ./.github/workflows/docs-pages.yml # zizmor: ignore[self-repository]

@@ -69,11 +69,15 @@ jobs:
           # The package named docbuild on PyPI is another project.
           SOURCE: "${{ github.workspace }}"
         run: uv tool install --compile-bytecode "${SOURCE:?Set the repository variable DOCBUILD_SOURCE}"
+      - uses: ./.github/actions/docs-setup # zizmor: ignore[self-repository]
+        with:
+          tag: ${{ matrix.rev }}
       - name: Build
         env:
           REV: ${{ matrix.rev }}
           NAME: ${{ matrix.name }}
-        run: docbuild html "refs/tags/$REV" --bundle "$RUNNER_TEMP/bundles/$NAME.zip"
+        run: |
+          docbuild html "refs/tags/$REV" --bundle "$RUNNER_TEMP/bundles/$NAME.zip"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         id: upload
         with:
@@ -90,7 +94,6 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the publishing branch
-      pages: write # to ask Pages to deploy it
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -110,15 +113,12 @@ jobs:
           path: ${{ runner.temp }}/bundles
       - name: Publish
         run: docbuild publish --push --from "$RUNNER_TEMP"/bundles/*.zip
-      # A push with this job's token may start no deployment. Pages queues these requests and
-      # deploys the branch's tip, so runs that overlap cannot put an older site back.
-      - name: Deploy to GitHub Pages
-        uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
-        with:
-          script: |
-            try {
-              await github.request("POST /repos/{owner}/{repo}/pages/builds", context.repo);
-            } catch (error) {
-              if (error.status !== 404) throw error;
-              core.warning("Pages is off. Under Settings > Pages, deploy from the publishing branch.");
-            }
+
+  deploy:
+    name: Deploy
+    needs: publish
+    if: ${{ !cancelled() && needs.publish.result == 'success' }}
+    permissions:
+      contents: read
+      pages: write # to ask Pages to deploy the branch
+    uses: ./.github/workflows/docs-pages.yml # zizmor: ignore[self-repository]

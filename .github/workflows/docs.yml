@@ -1,5 +1,6 @@
 # Publishes the docs of each merge and each release.
 # Runs may overlap: docbuild lands them all, and an older build never replaces a newer one.
+# A tag made with GITHUB_TOKEN starts no workflow: call this one with that tag, or wait for the daily run.
 # Each week it also compares the cached pages with Sphinx's own. On a difference it publishes those, and fails.
 name: Docs
 
@@ -9,16 +10,43 @@ on:
     tags: ["v[0-9]*", "**[0-9].[0-9]*", "**[0-9]_[0-9]*"]
   schedule:
     - cron: "43 4 * * 1"
+    - cron: "43 4 * * 0,2-6"
+  workflow_dispatch:
+    inputs:
+      tag:
+        description: The tag to publish, instead of the ref that this runs on
+        type: string
+        default: ""
+      new-releases:
+        description: Without a tag, also publish the releases that are newer than the site's newest
+        type: boolean
+        default: true
+  workflow_call:
+    inputs:
+      tag:
+        description: The tag to publish, instead of the ref that this runs on
+        type: string
+        default: ""
+      new-releases:
+        description: Without a tag, also publish the releases that are newer than the site's newest
+        type: boolean
+        default: true
 
 permissions: {}
 
 jobs:
   publish:
     name: Build and publish
+    # A caller may be running on code that is not merged yet, and this job can write.
+    if: >-
+      !startsWith(github.ref, 'refs/pull/') && !startsWith(github.ref, 'refs/heads/gh-readonly-queue/')
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the publishing branch
-      pages: write # to ask Pages to deploy it
+    env:
+      DOCBUILD_CACHE_SIZE: 2GB
+    outputs:
+      cached: ${{ steps.cache.outputs.fits }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -31,34 +59,92 @@ jobs:
           # The package named docbuild on PyPI is another project.
           SOURCE: "${{ github.workspace }}"
         run: uv tool install --compile-bytecode "${SOURCE:?Set the repository variable DOCBUILD_SOURCE}"
-      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+      - uses: ./.github/actions/docs-setup # zizmor: ignore[self-repository]
         with:
-          # GitHub gives this job no cache that a pull request wrote.
+          tag: ${{ inputs.tag }}
+      - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        with:
+          # GitHub gives a branch or a tag no cache that a pull request wrote.
           path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
-          key: docbuild-${{ github.sha }}
-          restore-keys: docbuild-
+          restore-keys: docbuild.
+          key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
       - name: Publish
-        if: github.event_name != 'schedule'
-        run: docbuild publish --push
-      - name: Verify and publish
-        if: github.event_name == 'schedule'
-        run: docbuild publish --verify --push
+        id: publish
+        env:
+          TAG: ${{ inputs.tag }}
+          VERIFY: ${{ github.event.schedule == '43 4 * * 1' || '' }}
+        run: |
+          docbuild publish --push ${VERIFY:+--verify} ${TAG:+"refs/tags/${TAG#refs/tags/}"}
+      - name: Publish new releases
+        if: >-
+          !cancelled() && steps.publish.outcome != 'skipped' && !inputs.tag
+          && (github.event_name == 'schedule' || inputs.new-releases)
+        run: |
+          new=$(docbuild plan --new)
+          refs=()
+          while read -r tag; do refs+=("refs/tags/$tag"); done <<< "$new"
+          if [ -n "$new" ]; then docbuild publish --push --keep-going "${refs[@]}"; fi
+      - name: Measure the cache
+        id: cache
+        # Other refs could not read a tag's cache. After a failure too: the next merge must not start from
+        # pages that were found wrong. Trimming spares the last hour's work, so it can exceed its limit.
+        if: >-
+          !cancelled() && steps.publish.outcome != 'skipped'
+          && github.ref == format('refs/heads/{0}', 'main')
+        shell: python
+        run: |
+          import json, os, subprocess
+
+          cache = json.loads(subprocess.check_output(["docbuild", "cache", "info", "--json"]))
+          if cache["bytes"] <= 1.5 * cache["limit"]:
+              with open(os.environ["GITHUB_OUTPUT"], "a") as output:
+                  print("fits=true", file=output)
+          else:
+              size = f"{cache['bytes'] / 1e9:.1f} GB"
+              print(f"::warning::The cache holds {size} and is not saved. Raise DOCBUILD_CACHE_SIZE to keep it.")
       - uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
-        # The next merge must not start from the pages that were found wrong.
-        if: failure() && github.event_name == 'schedule'
+        if: ${{ !cancelled() && steps.cache.outputs.fits == 'true' }}
         with:
           path: ~/.cache/docbuild
-          key: docbuild-${{ github.sha }}-${{ github.run_id }}
-      # A push with this job's token may start no deployment. Pages queues these requests and
-      # deploys the branch's tip, so runs that overlap cannot put an older site back.
-      - name: Deploy to GitHub Pages
-        if: success() || (failure() && github.event_name == 'schedule')
-        uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
-        with:
-          script: |
-            try {
-              await github.request("POST /repos/{owner}/{repo}/pages/builds", context.repo);
-            } catch (error) {
-              if (error.status !== 404) throw error;
-              core.warning("Pages is off. Under Settings > Pages, deploy from the publishing branch.");
-            }
+          key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
+
+  tidy:
+    name: Remove older caches
+    needs: publish
+    if: ${{ !cancelled() && needs.publish.outputs.cached == 'true' }}
+    runs-on: ubuntu-latest
+    permissions:
+      actions: write # to delete caches; none of the project's code runs here
+    steps:
+      - name: Keep the newest
+        env:
+          TOKEN: ${{ github.token }}
+          KEY: docbuild.
+        shell: python
+        working-directory: .
+        run: |
+          import json, os
+          from urllib.parse import urlencode
+          from urllib.request import Request, urlopen
+
+          def api(path, method="GET"):
+              url = "{GITHUB_API_URL}/repos/{GITHUB_REPOSITORY}/".format_map(os.environ) + path
+              headers = {"Authorization": "Bearer " + os.environ["TOKEN"]}
+              return urlopen(Request(url, headers=headers, method=method), timeout=60)
+
+          query = {"key": os.environ["KEY"], "ref": os.environ["GITHUB_REF"], "sort": "created_at"}
+          try:
+              found = json.load(api(f"actions/caches?{urlencode(query)}&direction=desc&per_page=100"))
+              for cache in found["actions_caches"][1:]:
+                  api(f"actions/caches/{cache['id']}", "DELETE")
+          except OSError as error:  # Such as when another run removed it first.
+              print(f"::notice::Older caches are left for the next run to remove: {error}")
+
+  deploy:
+    name: Deploy
+    needs: publish
+    if: ${{ !cancelled() && needs.publish.result != 'skipped' }}
+    permissions:
+      contents: read
+      pages: write # to ask Pages to deploy the branch
+    uses: ./.github/workflows/docs-pages.yml # zizmor: ignore[self-repository]

@@ -46,11 +46,13 @@ jobs:
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
 << steps.set_up() >>
+<< steps.own("${{ matrix.rev }}") >>
       - name: Build
         env:
           REV: ${{ matrix.rev }}
           NAME: ${{ matrix.name }}
-        run: docbuild html "refs/tags/$REV" --bundle "$RUNNER_TEMP/bundles/$NAME.zip"
+        run: |
+          docbuild html "refs/tags/$REV" --bundle "$RUNNER_TEMP/bundles/$NAME.zip"<< flags >>
 << steps.upload("bundle-${{ matrix.name }}") >>
 
   publish:
@@ -63,4 +65,4 @@ jobs:
 << steps.download() >>
       - name: Publish
         run: docbuild publish --push --from "$RUNNER_TEMP"/bundles/*.zip
-<< steps.deploy() >>
+<< steps.deploy("publish", "needs.publish.result == 'success'") >>

@@ -26,25 +26,28 @@ defaults:
         run: uv tool install --compile-bytecode "${SOURCE:?Set the repository variable DOCBUILD_SOURCE}"
 <% endmacro %>
 
-<% macro cache(action="cache") %>
-      - uses: actions/<< action >>@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
-<% if action == "cache/save" %>
-        # The next merge must not start from the pages that were found wrong.
-        if: failure() && github.event_name == 'schedule'
+<% macro own(tag=None) %>
+      - uses: ./<< setup_action >> # zizmor: ignore[self-repository]
+<% if tag %>
+        with:
+          tag: << tag >>
+<% endif %>
+<% endmacro %>
+
+<% macro cache(action) %>
+      - uses: actions/cache/<< action >>@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+<% if action == "save" %>
+        if: ${{ !cancelled() && steps.cache.outputs.fits == 'true' }}
 <% endif %>
         with:
-<% if action == "cache" %>
-          # GitHub gives this job no cache that a pull request wrote.
+<% if action == "restore" %>
+          # GitHub gives a branch or a tag no cache that a pull request wrote.
           path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
+          restore-keys: << cache_key >>
 <% else %>
           path: ~/.cache/docbuild
 <% endif %>
-<% if action == "cache/save" %>
-          key: docbuild-${{ github.sha }}-${{ github.run_id }}
-<% else %>
-          key: docbuild-${{ github.sha }}
-          restore-keys: docbuild-
-<% endif %>
+          key: << cache_key >>${{ github.run_id }}-${{ github.run_attempt }}
 <% endmacro %>
 
 <% macro upload(name) %>
@@ -76,27 +79,26 @@ defaults:
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the publishing branch
+<% endmacro %>
+
+<% macro deploy(needs, when) %>
 <% if pages %>
-      pages: write # to ask Pages to deploy it
+
+  deploy:
+    name: Deploy
+    needs: << needs >>
+    if: ${{ !cancelled() && << when >> }}
+    permissions:
+      contents: read
+      pages: write # to ask Pages to deploy the branch
+    uses: ./.github/workflows/<< names["docs-pages.yml"] >> # zizmor: ignore[self-repository]
 <% endif %>
 <% endmacro %>
 
-<% macro deploy(when=None) %>
-<% if pages %>
-      # A push with this job's token may start no deployment. Pages queues these requests and
-      # deploys the branch's tip, so runs that overlap cannot put an older site back.
-      - name: Deploy to GitHub Pages
-<% if when %>
-        if: << when >>
-<% endif %>
-        uses: actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0
-        with:
-          script: |
-            try {
-              await github.request("POST /repos/{owner}/{repo}/pages/builds", context.repo);
-            } catch (error) {
-              if (error.status !== 404) throw error;
-              core.warning("Pages is off. Under Settings > Pages, deploy from the publishing branch.");
-            }
-<% endif %>
+<# The start of a step's Python script that talks to GitHub. #>
+<% macro api() %>
+          def api(path, method="GET"):
+              url = "{GITHUB_API_URL}/repos/{GITHUB_REPOSITORY}/".format_map(os.environ) + path
+              headers = {"Authorization": "Bearer " + os.environ["TOKEN"]}
+              return urlopen(Request(url, headers=headers, method=method), timeout=60)
 <% endmacro %>

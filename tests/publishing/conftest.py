@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from github import Actions, Api
 from sites import Clone
 from support import LIBRARY, Repo
 
@@ -46,3 +47,10 @@ def ci(remote, tmp_path):
         return clone
 
     return checkout
+
+
+@pytest.fixture
+def actions(remote, tmp_path):
+    """GitHub, as the workflows that the remote holds meet it."""
+    with Api(remote).serving() as api:
+        yield Actions(remote, api, tmp_path / "runner")

@@ -22,7 +22,7 @@ def init(project: Project, options: BuildOptions, github: bool, source: str | No
     """Write starter docs where there are none. No file is overwritten."""
     written = starter.init(project, options)
     if github or source:
-        written += write_workflows(project, source)
+        written += write_workflows(project, source, options=options)
     for path in written:
         output.say(f"Wrote {os.path.relpath(path)}")
     output.say("Preview the docs with `docbuild serve`." if written else "There was nothing to write.")
