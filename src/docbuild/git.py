@@ -87,15 +87,20 @@ class Git:
         if author_of:
             author = self("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI", author_of).split("\n")
             env |= zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), author, strict=True)
+        # Unlike `git commit`, commit-tree does not read this setting.
+        signs = self("config", "--type=bool", "--default=false", "commit.gpgsign") == "true"
         with tempfile.TemporaryFile() as text:
             text.write(message.encode("utf-8", "replace").rstrip() + b"\n")
             text.seek(0)
             try:
-                return str(git.Git(self.root).commit_tree(tree, p=parent, istream=text, env=env))
+                return str(git.Git(self.root).commit_tree(tree, p=parent, S=signs, istream=text, env=env))
             except git.GitCommandError as error:
-                raise DocbuildError(
-                    "git-failed",
-                    f"git could not write a commit in {self.root}.",
-                    "Fix what git reports, then run the command again.",
-                    process.redact(error.stderr),
-                ) from error
+                cause = f"git could not write a commit in {self.root}."
+                remedy = "Fix what git reports, then run the command again."
+                if signs:
+                    cause = f"git could not sign a commit in {self.root}, as `commit.gpgsign` asks."
+                    remedy = (
+                        "Check `user.signingkey` and `gpg.format`, and unlock the key. "
+                        "To do without signatures in this clone, run `git config commit.gpgsign false`."
+                    )
+                raise DocbuildError("git-failed", cause, remedy, process.redact(error.stderr)) from error

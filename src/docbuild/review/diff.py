@@ -103,7 +103,8 @@ def _published(project: Project, site: PublishedSite, name: str) -> Snapshot:
     values = {"stamp": entry.name if entry.shared else entry.stamp, "hash": commit, "short hash": commit[:7]}
     # Pages are dated by their commit, and the manifest does not say in which words.
     if commit and project.git.commit_of(commit):
-        day = datetime.fromtimestamp(int(project.git("show", "-s", "--format=%ct", commit)), UTC)
+        seconds = project.git("show", "-s", "--no-show-signature", "--format=%ct", commit)
+        day = datetime.fromtimestamp(int(seconds), UTC)
         values |= {pattern: day.strftime(pattern) for pattern in _DATE_PATTERNS}
     return snapshot.load(
         name, values, site.files(entry.name), lambda path: site.read(f"{entry.name}/{path}") or b""
