@@ -10,7 +10,7 @@ import threading
 import pytest
 from hypothesis import settings
 
-from support import LIBRARY, Repo
+from support import LIBRARY, Repo, use_git_3_defaults
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,6 +32,12 @@ def isolated(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("UV_PYTHON_DOWNLOADS", "never")
+        if os.environ.get("GIT_3_DEFAULTS"):
+            folder = tmp_path_factory.mktemp("git-3")
+            use_git_3_defaults(patch, folder)
+            Repo(folder).git("init", "-q")
+            formats = Repo(folder).git("rev-parse", "--show-object-format", "--show-ref-format").split()
+            assert formats == ["sha256", "reftable"], "GIT_3_DEFAULTS needs git 2.45 or later."
         yield
 
 

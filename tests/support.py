@@ -51,7 +51,7 @@ class Repo:
 
     def git(self, *args, env=None):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-        command = ["git", *identity, *map(str, args)]
+        command = ["git", *identity, "-c", "safe.bareRepository=all", *map(str, args)]
         done = subprocess.run(
             command, cwd=self.root, env=os.environ | (env or {}), capture_output=True, text=True
         )
@@ -104,6 +104,15 @@ class Repo:
     def page(self, name):
         """A file that `docbuild html` wrote."""
         return (self.root / "_build/html" / name).read_text(encoding="utf-8")
+
+
+def use_git_3_defaults(patch, folder):
+    """Set what git 3.0 will do unasked. A git before 2.45 has no reftable, and passes over that one."""
+    config = folder / "gitconfig"
+    config.write_text("[init]\ndefaultBranch = main\n[safe]\nbareRepository = explicit\n")
+    patch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    patch.setenv("GIT_DEFAULT_HASH", "sha256")
+    patch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
 
 
 def read_tree(folder):

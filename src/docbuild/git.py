@@ -15,6 +15,7 @@ class Git:
     """The repository whose working tree starts at `root`."""
 
     root: Path
+    bare: bool = False  #: Whether `root` is git's own folder instead. Git 3.0 opens one only if it is named.
 
     @classmethod
     def find(cls, folder: Path) -> Self:
@@ -46,6 +47,8 @@ class Git:
         variables = (
             process.inherited_variables() | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"} | dict(env or {})
         )
+        if self.bare:
+            variables["GIT_DIR"] = str(self.root)
         if args[0] in ("rev-parse", "merge-base"):
             # These ask what the clone has; a partial one would fetch a missing commit's whole history.
             variables["GIT_NO_LAZY_FETCH"] = "1"

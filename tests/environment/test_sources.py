@@ -3,7 +3,7 @@
 import pytest
 
 from docbuild.errors import DocbuildError
-from support import Repo
+from support import Repo, use_git_3_defaults
 
 pytestmark = pytest.mark.recipes
 RTD = ".readthedocs.yaml"
@@ -44,9 +44,11 @@ index = [{{ name = "own", url = "{second_index.url}", explicit = true }}]
     assert pins(provided, repo, install=["...", "a"]) == ["a==2", "b==2"]
 
 
-def test_a_repository_at_its_locked_commit(repo, provided, tmp_path):
+def test_a_repository_at_its_locked_commit(repo, provided, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha1")
     fork = Repo.create(tmp_path / "fork", {"pyproject.toml": PROJECT.replace("shapes", "six"), "six.py": ""})
     locked, newest, url = fork.git("rev-parse", "HEAD"), fork.commit(), fork.root.as_uri()
+    use_git_3_defaults(monkeypatch, tmp_path)
     settings = f'[dependency-groups]\ndocs = ["six"]\n[tool.uv.sources]\nsix = {{ git = "{url}" }}'
     repo.commit({"pyproject.toml": PROJECT + settings})
     assert f"six @ git+{url}@{newest}" in pins(provided, repo)

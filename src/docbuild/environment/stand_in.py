@@ -182,6 +182,7 @@ class StandIn:
 
     def uv(self, *words: str) -> NoReturn:
         os.environ.pop("PYTHONPATH", None)
+        os.environ["GIT_DEFAULT_HASH"] = "sha1"  # uv knows no other.
         os.environ["PATH"] = os.environ.get("PATH", "").rpartition(self.bin + os.pathsep)[2]
         self.start(self.tasks("own")["uv"], "uv", list(words))
 

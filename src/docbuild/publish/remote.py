@@ -144,6 +144,14 @@ class Remote:
         if re.search(r"No space left|File too large", done.errors) or _CLONE_BUSY.search(done.errors):
             cause = f"git could not write while it exchanged {self._branch} with {self}."
             return DocbuildError("git-failed", cause, "Fix what git reports, then try again.", done.output)
+        if re.search(r"mismatched algorithms|support this repository's hash algorithm", done.errors):
+            hashing = self._git("rev-parse", "--show-object-format")
+            return DocbuildError(
+                "git-failed",
+                f"This repository and {self} name their objects with different hashes.",
+                f"Publish to a repository that was made with `git init --object-format={hashing}`.",
+                done.output,
+            )
         if _DENIED.search(done.errors):
             return DocbuildError(
                 "access-denied",

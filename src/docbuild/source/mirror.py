@@ -177,13 +177,16 @@ class Mirror:
     def _submodule_source(self, name: str, path: str, url: str, commit: str) -> Git:
         """A repository that has a submodule's commit: the user's own if it does, else one in the cache."""
         kept = self.source.root / self.source("rev-parse", "--git-path", f"modules/{name}")
-        for folder, mark in ((self.source.root / path, ".git"), (kept, "HEAD")):
-            if (folder / mark).exists() and Git(folder).commit_of(commit):
-                return Git(folder)
+        for own, mark in ((Git(self.source.root / path), ".git"), (Git(kept, bare=True), "HEAD")):
+            if (own.root / mark).exists() and own.commit_of(commit):
+                return own
         url = self.source.attempt("config", f"submodule.{name}.url").text or self._absolute(url)
-        with cache.entry("submodules", cache.key(process.redact(url))) as folder:
-            store = Git(folder)
-            store("init", "--quiet", "--bare")
+        hashing = self.source("rev-parse", "--show-object-format")
+        with cache.entry("submodules", cache.key(process.redact(url), hashing)) as folder:
+            store = Git(folder, bare=True)
+            # The cache may be handed on to a git that is too old for reftable.
+            formats = {"GIT_DEFAULT_HASH": hashing, "GIT_DEFAULT_REF_FORMAT": "files"}
+            store.run("init", "--quiet", "--bare", env=formats)
             store("config", "remote.origin.url", process.without_credentials(url))
             if store.commit_of(commit):
                 return store

@@ -58,6 +58,8 @@ def run(
         variables |= {ours: variables[pips] for pips, ours in _PIP_VARIABLES.items() if pips in variables}
         if "PIP_EXTRA_INDEX_URL" in variables:
             variables.setdefault("UV_INDEX_STRATEGY", _AS_PIP)
+    # uv fetches a git dependency into a repository that it makes itself, and knows only SHA-1.
+    variables["GIT_DEFAULT_HASH"] = "sha1"
     changes = {"NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1", **settings.env, **(env or {})}
     variables = {name: value for name, value in {**variables, **changes}.items() if value is not None}
     # uv looks for settings in the folders above, and the cache may be inside the user's project.
