@@ -9,5 +9,7 @@ folder = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(folder)]
 spec = importlib.util.spec_from_file_location("docbuild_guest", os.path.join(folder, "__init__.py"))
 assert spec is not None
-sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-importlib.import_module("docbuild_guest.channel").main()
+sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec))
+# Where multiprocessing does not fork, as on macOS and Windows, it runs this file in each new process.
+if __name__ == "__main__":
+    importlib.import_module("docbuild_guest.channel").main()

@@ -95,6 +95,11 @@ PATH_QUESTIONS = [
     Internal(f"os:{name}", "Patched to note who asks about a file; no audit event says so.", _ALWAYS)
     for name in ("stat", "lstat", "access", "readlink")
 ]
+START_PROGRAM = Internal(
+    "_posixsubprocess:fork_exec",
+    "Patched to note a process that multiprocessing spawns, as it does on macOS; no audit event says so.",
+    _ALWAYS,
+)
 JSON_FALLBACK = Internal("json:JSONEncoder.default", "Patched to encode a watched table like the real one.")
 FUNCTION_CODE = Internal(
     "types:FunctionType.__code__", "Replaced in foreign functions, to note when they run."

@@ -80,6 +80,16 @@ def on_path_asked(note: Callable[[str, Any], None]) -> None:
         watch(internal)
 
 
+def on_process_started(note: Callable[[], None]) -> None:
+    usual = internals.START_PROGRAM.get()
+
+    def starting(*args: Any) -> Any:
+        note()
+        return usual(*args)
+
+    internals.START_PROGRAM.set(starting)
+
+
 def sort_listings() -> None:
     """Each file system lists a folder in an order of its own, which would reach the pages and the cache."""
     names, entries = internals.LIST_NAMES.get(), internals.LIST_ENTRIES.get()

@@ -100,6 +100,7 @@ class Observer:
         interpreter.load_modules_with(load)
         interpreter.on_variable_read(lambda name: self._hear("variable", (name,)))
         interpreter.on_path_asked(lambda function, path: self._hear(function, (path,)))
+        interpreter.on_process_started(lambda: self._hear("os.fork", ()))
         if hasattr(sys, "addaudithook"):
             sys.addaudithook(lambda event, args: self._hear(event, args) if event in _EVENTS else None)
         else:  # Python 3.7 cannot say what a build reads.
