@@ -5,7 +5,7 @@ import pytest
 from docbuild import api, source
 from docbuild.errors import DocbuildError
 from sites import PUSH, Clone, page
-from support import LIBRARY, VENV, Repo, use_git_3_defaults
+from support import LIBRARY, VENV, use_git_3_defaults
 
 
 @pytest.fixture(autouse=True)

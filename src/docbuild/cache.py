@@ -41,7 +41,8 @@ class Entry:
 
 def root() -> Path:
     chosen = os.environ.get("DOCBUILD_CACHE_DIR")
-    return (Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("docbuild")).resolve()
+    usual = platformdirs.user_cache_path("docbuild", appauthor=False)  # Windows limits a path's length.
+    return (Path(chosen).expanduser() if chosen else usual).resolve()
 
 
 def key(*parts: object) -> str:
@@ -49,8 +50,16 @@ def key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:20]
 
 
-def _lock(folder: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(f"{folder}.lock")
+@contextmanager
+def _locked(folder: Path, wait: bool) -> Iterator[None]:
+    path = Path(f"{folder}.lock")
+    try:
+        with filelock.FileLock(path).acquire(blocking=wait):
+            yield
+    finally:
+        # An entry is known by this file, which filelock removes on Windows.
+        with suppress(OSError):
+            path.touch(exist_ok=False)
 
 
 @contextmanager
@@ -58,7 +67,7 @@ def entry(kind: str, name: str, *, wait: bool = True) -> Iterator[Path]:
     """A folder that is this thread's alone while inside. It may be empty, or left half made."""
     folder = root() / FORMAT / kind / name
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with _lock(folder).acquire(blocking=wait):
+    with _locked(folder, wait):
         folder.mkdir(exist_ok=True)
         os.utime(folder)
         yield folder
@@ -91,7 +100,11 @@ def remove(path: Path) -> None:
     """Remove a file, a link or a folder, if it is there, even one that a build made read-only."""
     if path.is_symlink() or not path.is_dir():
         with suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
+            try:
+                path.unlink()
+            except PermissionError:  # Windows removes no read-only file.
+                path.chmod(stat.S_IRWXU)
+                path.unlink()
         return
     try:
         shutil.rmtree(path)
@@ -145,7 +158,7 @@ def discard(item: Entry) -> bool:
     """Remove an entry, unless it is in use."""
     folder = item.folder
     try:
-        with _lock(folder).acquire(blocking=False):
+        with _locked(folder, wait=False):
             for path in folder.parent.glob(f"{folder.name}.*.lease"):
                 filelock.FileLock(path).acquire(blocking=False).lock.release()
                 path.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from docbuild.environment import conda_base, own_venv, programs, user_venv
+from docbuild.environment.install import venvs
 from docbuild.environment.recipe import metadata
 from docbuild.environment.recipe.discovery import Install
 from docbuild.records import Checkout, Environment, Packages
@@ -40,7 +41,7 @@ class Supply:
     ) -> None:
         allowed = metadata.allowed_pythons(checkout.project)
         base = None if venv else conda_base.provide(checkout, settings, recorded, allowed, held)
-        beside = [venv / "bin"] if venv else base.prefix.path if base else []
+        beside = venvs.commands(venvs.interpreter(venv)) if venv else base.prefix.path if base else []
         checkout, self._programs = programs.provide(
             checkout, settings, recorded.programs if recorded else (), held, beside
         )

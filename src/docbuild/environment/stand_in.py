@@ -121,7 +121,7 @@ class StandIn:
         if program is None:
             sys.stderr.write(f"{name}: command not found\n")
             sys.exit(127)
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # type: ignore[attr-defined, unused-ignore]
         os.execv(program, [program, *words])
 
     def shell(self, flags: list[str], script: str, *arguments: str) -> NoReturn:

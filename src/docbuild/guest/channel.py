@@ -11,7 +11,7 @@ from typing import Callable, NoReturn
 
 from . import protocol
 from .job import Job
-from .protocol import Done, Failure, Message, Mode, Preload, Progress, Request
+from .protocol import Done, Failure, Message, Mode, Preload, Progress, Request, Restart, Strategy
 from .sphinx_api import interpreter
 
 # A build makes millions of long-lived nodes, and by default the garbage collector walks them over and over.
@@ -41,7 +41,7 @@ def main() -> NoReturn:
 
             preload.load(request)
         elif isinstance(request, Request):
-            child = os.fork() if request.stay_loaded else 0
+            child = os.fork() if request.stay_loaded else 0  # type: ignore[attr-defined, unused-ignore]
             if not child:
                 _serve(request, send)
             os.waitpid(child, 0)
@@ -88,6 +88,9 @@ def _answer(job: Job, task: object) -> Message:
         from .application import plain
 
         return plain.render(job, task)
+    if not hasattr(os, "fork"):
+        # Windows also answers some questions about files in ways that `tracking` does not see.
+        return Restart(Strategy(Mode.PLAIN, "it needs a system that can fork, as Linux and macOS can"))
     from .cache import cached_build
 
     return cached_build.render(job, task)

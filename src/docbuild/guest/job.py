@@ -62,7 +62,10 @@ class Job(Project):
         # Longest first, since one folder may hold another.
         self.roots = {f"<{name}>": path for name, path in sorted(named, key=lambda item: -len(item[1]))}
         # These are removed from pages. A Python installed for the whole system may well be named in the docs.
-        self.own_folders = [path for path in self.roots.values() if path != sys.base_prefix]
+        own = [path for path in self.roots.values() if path != sys.base_prefix]
+        # On Windows, the `repr` of a string doubles each backslash, and that of a `Path` has slashes.
+        separators = dict.fromkeys((os.sep, repr(os.sep)[1:-1], "/"))
+        self.own_folders = [(path.replace(os.sep, each), each) for path in own for each in separators]
         self._paths: dict[str, str] = {}
         self._add_labels(self.roots)
         # The library's metadata is in a folder that is named after its version, which may hold the commit.

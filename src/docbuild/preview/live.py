@@ -6,7 +6,7 @@ import re
 import time
 import zlib
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,7 +74,8 @@ class _Builder:
         self.view = View(stamper.file, _assets(folder), warnings=tuple(map(str, rendered.warnings)))
         self.server.show(self.view)
         if self.good:
-            cache.remove(self.good.folder)
+            with suppress(PermissionError):  # Windows removes no file that the server is reading.
+                cache.remove(self.good.folder)
         self.good = rendered
         return rendered
 

@@ -26,6 +26,8 @@ from docbuild.errors import DocbuildError
 from docbuild.templating import TEMPLATES
 
 _OWN = "/__docbuild__"
+# Python's own table comes first, since Windows' registry may call a script or a stylesheet plain text.
+_TYPES = mimetypes.MimeTypes()
 _NO_CACHE = {"Cache-Control": "no-store"}
 _MISSING = (
     b"<!doctype html><title>Not found</title><body><p>There is no such page yet. <a href=/>Front page</a></p>"
@@ -92,7 +94,7 @@ class Server:
             query = f"?{request.url.query}" if request.url.query else ""
             return RedirectResponse(f"/{quote(path)}/{query}", headers=_NO_CACHE)
         mark = _mark(view, data)
-        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        kind = _TYPES.guess_type(path)[0] or mimetypes.guess_type(path)[0] or "application/octet-stream"
         if data is None:
             data, status, kind = view.read("404.html") or _MISSING, 404, "text/html"
         if self.live and kind == "text/html" and not path.startswith(("_static/", "_downloads/")):

@@ -76,7 +76,7 @@ class Watcher:
                     ):
                         ready.set()
                         if events:
-                            self._events.put({path for _, path in events})
+                            self._events.put({Path(path).as_posix() for _, path in events})
                     return
                 except (OSError, RuntimeError) as error:
                     log.warning("Cannot be told of changes (%s); looking for them instead.", error)

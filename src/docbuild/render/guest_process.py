@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ class Guest:
 
     def close(self) -> None:
         self._child = None
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # A closed pipe is no BrokenPipeError on Windows.
             self._stack.close()
 
     def preload(self, wanted: protocol.Preload) -> None:
@@ -53,7 +54,7 @@ class Guest:
         """
         if not again:
             cache.remove(self._journal)
-        if not self.scratch.is_dir():
+        if os.name == "nt" or not self.scratch.is_dir():  # There, the guest cannot remove read-only files.
             cache.remove(self.scratch)
         self._log.write_bytes(b"")
         if self._child is None or self._child.poll() is not None:
@@ -116,6 +117,8 @@ class Guest:
         self.close()
         environment = self.workspace.environment
         variables = {**environment.variables, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+        if sys.platform == "darwin":  # Otherwise a fork ends when it first uses one of Apple's classes.
+            variables["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
         if self.workspace.checkout.follows_hosted:  # What conf.py puts in its `html` is part of the site.
             variables["READTHEDOCS_OUTPUT"] = f"{self.scratch}{os.sep}"
         log = self._stack.enter_context(self._log.open("ab"))
@@ -128,7 +131,7 @@ class Guest:
     def _send(self, message: Message) -> None:
         assert self._child
         assert self._child.stdin
-        with suppress(BrokenPipeError):  # The missing answer is reported, with the log.
+        with suppress(OSError):  # The missing answer is reported, with the log.
             self._child.stdin.write(protocol.encode(message))
             self._child.stdin.flush()
 

@@ -23,7 +23,8 @@ autocrlf = false
 eol = lf
 abbrev = 7
 longpaths = true
-symlinks = {posix}
+symlinks = {links}
+ignorecase = {ignores_case}
 filemode = {posix}
 attributesfile =
 [gc]
@@ -74,6 +75,8 @@ class Mirror:
             self.git("clean", "-ffdxq")
         if commit:
             self._large_files(commit)
+        if clean and not _can_link(self.root / ".git"):
+            self._warn_of_links()
         if commit and (self.root / ".gitmodules").is_file():
             self._submodules(clean)
 
@@ -92,7 +95,14 @@ class Mirror:
         if (self.source.root / shallow).is_file():
             shutil.copyfile(self.source.root / shallow, own / "shallow")
         extensions = "" if hashing == "sha1" else f"[extensions]\nobjectformat = {hashing}\n"
-        config = _CONFIG.format(format=int(bool(extensions)), posix=os.name == "posix", extensions=extensions)
+        config = _CONFIG.format(
+            format=int(bool(extensions)),
+            links=_can_link(own),
+            # If git is not told, it takes a folder whose name changed case for litter, and removes it.
+            ignores_case=(own / "REFS").exists(),
+            posix=os.name == "posix",
+            extensions=extensions,
+        )
         if self.origin:
             # Some extensions read this file themselves, and expect quotes only where git would write them.
             quoted = json.dumps(self.origin, ensure_ascii=False)
@@ -132,6 +142,15 @@ class Mirror:
         if release and commit:
             tags.setdefault(f"refs/tags/{release}", commit)
         return tags
+
+    def _warn_of_links(self) -> None:
+        lines = self.git("ls-files", "--stage", "-z").split("\0")
+        if links := [line.partition("\t")[2] for line in lines if line.startswith("120000 ")]:
+            log.warning(
+                "Symbolic links cannot be made in the cache, so these are files that name their targets: %s. "
+                "If the docs need them, turn on Windows' Developer Mode.",
+                ", ".join(links[:5] + ["..."] * (len(links) > 5)),
+            )
 
     def _large_files(self, commit: str) -> None:
         """Replace Git LFS pointers by their content, through the source's own filter and credentials."""
@@ -240,3 +259,13 @@ class Mirror:
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             variables["GIT_CONFIG_COUNT"] = str(number + 1)
         return variables
+
+
+def _can_link(folder: Path) -> bool:
+    """Windows makes symbolic links only for those who have turned that on."""
+    try:
+        (folder / "link").symlink_to("HEAD")
+    except OSError:
+        return False
+    (folder / "link").unlink()
+    return True

@@ -1,6 +1,5 @@
 """Keeps one virtual environment in the cache for each set of exact packages."""
 
-import os
 import re
 import sys
 import sysconfig
@@ -38,6 +37,21 @@ def interpreter(venv: Path) -> Path:
     if (venv / "python.exe").is_file():  # conda's place for it
         return venv / "python.exe"
     return venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def folder_of(python: Path) -> Path:
+    """The environment that an interpreter belongs to. On Windows, conda keeps it at the top."""
+    return (
+        python.parent
+        if python.name == "python.exe" and python.parent.name != "Scripts"
+        else python.parents[1]
+    )
+
+
+def commands(python: Path) -> list[Path]:
+    """The folders that hold the programs of an interpreter's environment."""
+    top = python.parent
+    return [top, top / "Library/bin", top / "Scripts"] if top == folder_of(python) else [top]
 
 
 def install(
@@ -84,7 +98,7 @@ def install(
             _forget_absent(venv)
 
     if python.copy and not pins:
-        return Venv(python.path.parents[os.name != "nt"], ())
+        return Venv(folder_of(python.path), ())
     places = [process.without_credentials(line) for line in options if "index" in line]
     name = cache.key(python.path, bool(python.copy), sysconfig.get_platform(), pins, places)
     return Venv(integrity.intact_entry("environments", name, make, held) / "venv", tuple(pins))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from docbuild import cache, process
-from docbuild.environment.install.venvs import Venv
+from docbuild.environment.install import venvs
 from docbuild.environment.recipe.metadata import Library
 from docbuild.records import Checkout, Environment, Packages
 from docbuild.settings import Settings
@@ -27,7 +27,7 @@ def environment(
     packages: Packages,
     main: Library,
     linked: Sequence[Library],
-    lent: Venv | None = None,
+    lent: venvs.Venv | None = None,
 ) -> Environment:
     """The environment in which `python` documents `main`, and imports `linked` from the checkout.
 
@@ -41,8 +41,8 @@ def environment(
 
     # Commands and notebook kernels that the build starts must find the same library.
     put_first("PYTHONPATH", *paths)
-    put_first("PATH", commands, python.parent, *([lent.python.parent] if lent else []))
-    variables["VIRTUAL_ENV"] = str(python.parent.parent)
+    put_first("PATH", commands, *venvs.commands(python), *([lent.python.parent] if lent else []))
+    variables["VIRTUAL_ENV"] = str(venvs.folder_of(python))
     modules = {name: Path(os.path.normpath(main.folder / path)) for name, path in main.modules.items()}
     spare = (lent.site,) if lent else ()
     return Environment(
@@ -78,7 +78,8 @@ def _write_commands(entry_points: str, folder: Path) -> None:
         r"(?m)^\s*(\w[\w.-]*)\s*=\s*([\w.]+)\s*:\s*([\w.]+)", section[1] if section else ""
     ):
         script = folder / name
-        script.write_text(_SCRIPT.format(module=module, first=function.split(".")[0], function=function))
+        text = _SCRIPT.format(module=module, first=function.split(".")[0], function=function)
+        script.write_text(text, encoding="utf-8")
         script.chmod(0o755)
         if os.name == "nt":
             (folder / f"{name}.cmd").write_text(f'@python "%~dp0{name}" %*\n')

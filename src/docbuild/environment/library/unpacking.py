@@ -13,6 +13,9 @@ from packaging.utils import canonicalize_name
 from docbuild.environment.recipe.extra_markers import extras_named, for_extra
 from docbuild.environment.recipe.metadata import NOT_THE_LIBRARY
 
+# How a script starts, and a program for Linux, for macOS, and for several of Apple's chips.
+_PROGRAMS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+
 
 def unpack(wheel: Path, folder: Path, entry: Path) -> dict[str, Any]:
     """Write the files that `folder` lacks into `entry`, and return the fields of a `Library`."""
@@ -46,7 +49,7 @@ def unpack(wheel: Path, folder: Path, entry: Path) -> dict[str, Any]:
             target = entry / "site" / name
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(data)
-        if script or data.startswith((b"#!", b"\x7fELF")):
+        if script or data.startswith(_PROGRAMS):
             target.chmod(0o755)
     message = email.message_from_string(info["METADATA"].decode("utf-8", "replace"))
     requires, extras = _requirements(

@@ -88,9 +88,9 @@ def scrub_repr(job: Job, text: str) -> str:
 
 def without_folders(job: Job, text: str) -> str:
     """`text` with the paths into the checkout and the cache made relative."""
-    for folder in job.own_folders:
+    for folder, separator in job.own_folders:
         if folder in text:
-            text = text.replace(folder + os.sep, "").replace(folder, ".")
+            text = text.replace(folder + separator, "").replace(folder, ".")
     return text
 
 

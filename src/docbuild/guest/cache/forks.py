@@ -48,7 +48,7 @@ def spread(
     children = {}
     for number in range(count):
         path = os.path.join(job.scratch, f"fork-{number}")
-        child = os.fork()
+        child = os.fork()  # type: ignore[attr-defined, unused-ignore]
         if not child:
             _finish(lambda: work(share()), path)
         children[child] = path

@@ -141,6 +141,7 @@ def _isolate(folder: str) -> None:
 
     os.chdir(folder)
     os.environ.update(HOME=folder, USERPROFILE=folder, TMPDIR=folder, BROWSER="true")
+    os.environ["no_proxy"] = "*"  # Asking macOS for its proxies crashes a fork.
     tempfile.tempdir = folder
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):

@@ -109,7 +109,7 @@ class Recorder:
         sys.addaudithook(lambda event, args: self._hear(event, args) if event in _MORE_EVENTS else None)
         executed.before_sudden_exit(self.report)
         atexit.register(self.report)
-        os.register_at_fork(after_in_child=self._forked)
+        os.register_at_fork(after_in_child=self._forked)  # type: ignore[attr-defined, unused-ignore]
         self._report_when_terminated(is_worker="--multiprocessing-fork" in getattr(sys, "argv", ()))
 
     def log(self, *event: Any) -> None:
@@ -143,14 +143,14 @@ class Recorder:
                 heard = bytes([signal.SIGTERM]) in iter(lambda: os.read(signals, 1), b"")
             if heard and signal.getsignal(signal.SIGTERM) is terminate:
                 self.report()
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), signal.SIGKILL)  # type: ignore[attr-defined, unused-ignore]
 
         handler = signal.getsignal(signal.SIGTERM)
         if handler == signal.SIG_DFL or getattr(handler, "__code__", None) is terminate.__code__:
             signal.signal(signal.SIGTERM, terminate)
             if is_worker:
                 signals, feed = os.pipe()
-                os.set_blocking(feed, False)
+                os.set_blocking(feed, False)  # type: ignore[attr-defined, unused-ignore]
                 signal.set_wakeup_fd(feed, warn_on_full_buffer=False)
                 threading.Thread(target=stand_by, args=(signals,), daemon=True).start()
 
@@ -259,7 +259,7 @@ class Recorder:
                     os.symlink(self._log, claim)
             if not os.path.islink(claim) or os.readlink(claim) != self._log:
                 self.log("put off")
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), signal.SIGKILL)  # type: ignore[attr-defined, unused-ignore]
 
     def _variable(self, name: str) -> None:
         caller, through = self.owners.caller()

@@ -53,7 +53,7 @@ class Session:
         sys.stderr.flush()
         stream = random.getstate()
         gc.freeze()
-        self._process = os.fork()
+        self._process = os.fork()  # type: ignore[attr-defined, unused-ignore]
         if not self._process:
             try:
                 os.close(our_out)
@@ -86,7 +86,7 @@ class Session:
         if self.is_ours:
             with suppress(OSError):
                 self._out.write(pickle.dumps(None))
-            timer = threading.Timer(5, os.kill, (self._process, signal.SIGKILL))
+            timer = threading.Timer(5, os.kill, (self._process, signal.SIGKILL))  # type: ignore[attr-defined, unused-ignore]
             timer.start()
             os.waitpid(self._process, 0)
             timer.cancel()
