@@ -53,7 +53,7 @@ class Repo:
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
         command = ["git", *identity, "-c", "safe.bareRepository=all", *map(str, args)]
         done = subprocess.run(
-            command, cwd=self.root, env=os.environ | (env or {}), capture_output=True, text=True
+            command, cwd=self.root, env=os.environ | (env or {}), capture_output=True, encoding="utf-8"
         )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
@@ -68,7 +68,7 @@ class Repo:
             elif isinstance(content, bytes):
                 path.write_bytes(content)
             else:
-                path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8")
+                path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8", newline="\n")
 
     def commit(self, files=None, tag=None, date=None):
         self.write(files or {})

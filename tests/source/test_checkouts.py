@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from docbuild import source
+from docbuild import cache, source
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.project import open_project
 from support import LIBRARY, Repo, read_tree
@@ -52,7 +52,7 @@ def test_a_restored_cache_serves_another_clone(repo, tmp_path, monkeypatch):
         place = first.root.relative_to(tmp_path / "one")
     repo.commit({"docs/api.rst": "New"})
     repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "élan vital")
-    shutil.rmtree(repo.root)
+    cache.remove(repo.root)
     shutil.copytree(tmp_path / "one", tmp_path / "two")
     monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "two"))
     with checked_out(tmp_path / "élan vital", "main") as second:
@@ -131,7 +131,7 @@ def test_submodules_come_from_the_clone_or_from_their_remote(repo, tmp_path):
     with checked_out(tmp_path / "clone", "v1") as checkout:
         assert (checkout.docs / "_themes/a.css").read_text() == "old"
         (checkout.docs / "_themes/litter").touch()
-    shutil.rmtree(theme.root)
+    cache.remove(theme.root)
     with checked_out(repo.root, "v1") as checkout:
         assert files(checkout.docs / "_themes") == {"a.css": b"old"}
     repo.write({"docs/_themes/a.css": "edited"})
@@ -179,7 +179,7 @@ def test_a_lost_submodule_stops_only_docs_that_may_need_it(repo, tmp_path):
     repo.commit({".readthedocs.yaml": "version: 2"}, tag="v3")
     clone = Repo(tmp_path / "clone")
     repo.git("clone", "-q", repo.root, clone.root)
-    shutil.rmtree(tmp_path / "data")
+    cache.remove(tmp_path / "data")
     for tag in ("v1", "v2"):
         with pytest.raises(DocbuildError) as caught, checked_out(clone.root, tag):
             pass
