@@ -95,15 +95,18 @@ class Git:
         with tempfile.TemporaryFile() as text:
             text.write(message.encode("utf-8", "replace").rstrip() + b"\n")
             text.seek(0)
-            try:
-                return str(git.Git(self.root).commit_tree(tree, p=parent, S=signs, istream=text, env=env))
-            except git.GitCommandError as error:
-                cause = f"git could not write a commit in {self.root}."
-                remedy = "Fix what git reports, then run the command again."
-                if signs:
-                    cause = f"git could not sign a commit in {self.root}, as `commit.gpgsign` asks."
-                    remedy = (
-                        "Check `user.signingkey` and `gpg.format`, and unlock the key. "
-                        "To do without signatures in this clone, run `git config commit.gpgsign false`."
-                    )
-                raise DocbuildError("git-failed", cause, remedy, process.redact(error.stderr)) from error
+            answer = {"with_extended_output": True, "with_exceptions": False}
+            status, commit, errors = git.Git(self.root).commit_tree(
+                tree, p=parent, S=signs, istream=text, env=env, **answer
+            )
+        if not status:
+            return str(commit)
+        cause = f"git could not write a commit in {self.root}."
+        remedy = "Fix what git reports, then run the command again."
+        if signs:
+            cause = f"git could not sign a commit in {self.root}, as `commit.gpgsign` asks."
+            remedy = (
+                "Check `user.signingkey` and `gpg.format`, and unlock the key. "
+                "To do without signatures in this clone, run `git config commit.gpgsign false`."
+            )
+        raise DocbuildError("git-failed", cause, remedy, process.redact(errors))
