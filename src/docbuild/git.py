@@ -77,8 +77,13 @@ class Git:
         done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return None if done.status else done.text
 
-    def make_commit(self, tree: str, parent: str | None, message: str, author_of: str | None = None) -> str:
-        """Write a commit object and move no ref. `author_of` is a commit whose author and date to keep."""
+    def make_commit(
+        self, tree: str, parent: str | None, message: str, author_of: str | None = None, *, kept: bool = True
+    ) -> str:
+        """Write a commit object and move no ref. `author_of` is a commit whose author and date to keep.
+
+        One that is not `kept` is never signed, so that merely reading the site asks for no key.
+        """
         import git  # Slow to import, and only a changed site needs it.
 
         # GitPython passes on this process's environment, where a hook may have named another repository.
@@ -91,7 +96,7 @@ class Git:
             author = self("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI", author_of).split("\n")
             env |= zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), author, strict=True)
         # Unlike `git commit`, commit-tree does not read this setting.
-        signs = self("config", "--type=bool", "--default=false", "commit.gpgsign") == "true"
+        signs = kept and self("config", "--type=bool", "--default=false", "commit.gpgsign") == "true"
         with tempfile.TemporaryFile() as text:
             text.write(message.encode("utf-8", "replace").rstrip() + b"\n")
             text.seek(0)

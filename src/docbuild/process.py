@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,7 @@ def build_variables(
     variables = {
         name: value
         for name, value in inherited_variables().items()
-        if any(fnmatchcase(name, pattern) for pattern in passed)
+        if any(fnmatch(name, pattern) for pattern in passed)
         or not (_is_secret(name, value) or name.startswith("PYTHON") or name == "VIRTUAL_ENV")
     }
     return {name: value for name, value in {**variables, **(extra or {})}.items() if value is not None}
@@ -87,7 +87,7 @@ def passed_secrets(passed: Sequence[str]) -> dict[str, str]:
     """The secrets that match `passed`, by name. Of a URL, only the password is one."""
     found = {}
     for name, value in os.environ.items():
-        if any(fnmatchcase(name, pattern) for pattern in passed) and _is_secret(name, value):
+        if any(fnmatch(name, pattern) for pattern in passed) and _is_secret(name, value):
             in_url = _URL_CREDENTIALS.search(value)
             secret = in_url[0][:-1].rpartition(":")[2] if in_url else value.strip()
             if len(secret) >= _SHORTEST_SECRET and not (os.path.isabs(secret) and os.path.exists(secret)):
@@ -132,8 +132,11 @@ def end(child: subprocess.Popen[bytes]) -> None:
     """End a program that `started` began."""
     if child.poll() is not None:
         return
-    with suppress(ProcessLookupError):
-        if sys.platform != "win32" and os.getpgid(child.pid) == child.pid:
+    # macOS refuses to signal a group whose processes have all just ended.
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True, check=False)
+        elif os.getpgid(child.pid) == child.pid:
             os.killpg(child.pid, signal.SIGKILL)
         else:
             child.terminate()  # git removes its lock files when asked politely

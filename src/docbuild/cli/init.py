@@ -24,7 +24,7 @@ def init(project: Project, options: BuildOptions, github: bool, source: str | No
     if github or source:
         written += write_workflows(project, source, options=options)
     for path in written:
-        output.say(f"Wrote {os.path.relpath(path)}")
+        output.say(f"Wrote {os.path.relpath(path, os.path.realpath(os.curdir))}")
     output.say("Preview the docs with `docbuild serve`." if written else "There was nothing to write.")
     if as_json:
         output.document({"written": [path.relative_to(project.git.root).as_posix() for path in written]})

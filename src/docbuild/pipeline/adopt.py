@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from docbuild import source
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.editing import additions, site_root
 from docbuild.pipeline.editing.contents import SiteContents
@@ -84,7 +85,10 @@ def _copy_unversioned(contents: SiteContents) -> None:
         return
     contents.root_record = replace(record, adopted={path: node.oid for path, node in files.items()})
     version = folder_name(foreign.project_and_version(contents.read("objects.inv"))[1])
-    names = [version] * bool(foreign.entry_for(version).release and not name_fault(version)) + ["legacy"]
+    release = None if name_fault(version) else foreign.entry_for(version).release
+    # As a release it would be `stable`, and hold the root for good in a project that tags none.
+    is_release = release and (manifest.root != STABLE or source.has_release(contents.project, release))
+    names = [version] * bool(is_release) + ["legacy"]
     has_copy = any(manifest.get(name) and not contents.entry(name).commit for name in names)
     if manifest.root != STABLE:
         has_copy = any(entry.origin != "built" for entry in manifest.versions)

@@ -10,7 +10,8 @@ from docbuild.pipeline.editing.published import open_site
 from docbuild.pipeline.options import several
 from docbuild.progress import log
 from docbuild.records import Project
-from docbuild.source.ref_names import tag_version
+from docbuild.site.manifest import Entry
+from docbuild.source.ref_names import tag_order
 
 
 def plan(
@@ -20,28 +21,39 @@ def plan(
 
     `only_new` leaves out all but those newer than the site's newest release: all, if the site has none.
     """
-    tags = source.release_tags(project, several(patterns))
     if include_published and not only_new:
-        return tags
+        return source.release_tags(project, several(patterns))
     with open_site(project) as site:
-        versions = {entry.name: entry for entry in site.manifest.versions}
-    elsewhere = {entry.release for entry in versions.values() if entry.origin != "built"}
-    releases = [entry.release for entry in versions.values() if entry.release]
+        manifest = site.manifest
+    tags = source.release_tags(project, several(patterns), manifest.release_tags)
+    elsewhere = {entry.release for entry in manifest.versions if entry.origin != "built"}
+    releases = [entry for entry in manifest.versions if entry.release]
     if only_new and tags and not releases:
         log.warning("The site has no release yet, so none counts as new. Publish the first by its tag.")
 
     def is_due(tag: str, name: str) -> bool:
-        release, present = Version(tag_version(tag) or "0"), versions.get(name)
-        if only_new and not _is_new(release, releases):
-            return False
+        release, present = tag_order(tag)[0], manifest.get(name)
         if present is None:
             return release not in elsewhere
         return present.origin == "built" and bool(present.release and rank(present.release) < rank(release))
 
-    return {tag: name for tag, name in tags.items() if is_due(tag, name)}
+    return {
+        tag: name
+        for tag, name in tags.items()
+        if is_due(tag, name) and (not only_new or _is_new(project, tag, releases))
+    }
 
 
-def _is_new(release: Version, published: Sequence[Version]) -> bool:
+def _is_new(project: Project, tag: str, published: Sequence[Entry]) -> bool:
+    """`published` starts with the site's newest release."""
+    release = tag_order(tag)[0]
     # A candidate for 2.0 must not hold back 1.9.1, which would become stable.
-    finals = [] if release.is_prerelease else [one for one in published if not one.is_prerelease]
-    return bool(published) and release > max(finals or published)
+    rivals = (
+        one for one in published if one.release and (release.is_prerelease or not one.release.is_prerelease)
+    )
+    newest = next(rivals, published[0] if published else None)
+    if newest is None or release <= Version(newest.version):
+        return False
+    # A higher number may be from before the project changed how it numbers.
+    commit = source.resolve(project, f"refs/tags/{tag}").commit
+    return newest.commit in (None, commit) or not source.is_ancestor(project, commit, newest.commit or "")

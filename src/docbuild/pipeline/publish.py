@@ -71,6 +71,11 @@ def _current(project: Project, published: Sequence[str], placement: Placement) -
     revision = source.resolve(project, None)
     if revision.kind == "release" and not placement.force and not placement.name:
         source.require_own_tag(project, revision.ref, published)
+    if (job := named_ref()) and (job.kind, job.ref, revision.kind) == ("tag", revision.ref, "branch"):
+        log.warning(
+            f"The tag {job.ref} is no release, so it is published as a branch is and `stable` stays. "
+            "A release's tag ends in its version, as v1.2.0 and mylib-1.2rc1 do."
+        )
     if project.git.attempt("status", "--porcelain", "--untracked-files=no").data:
         log.warning("The working tree has changes. They are not published: only commits are.")
     return revision

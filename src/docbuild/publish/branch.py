@@ -74,7 +74,7 @@ class Branch:
         """The site as it stands, with local commits that are not pushed yet."""
         with self._locked():
             self._fetch(push)
-            return Tree(self.objects, self._tip(push))
+            return Tree(self.objects, self._tip(push, kept=False))
 
     def change(
         self, change: Change, *, push: bool = False, dry_run: bool = False, squash: bool = False
@@ -85,7 +85,7 @@ class Branch:
             self._fetch(push)
             stalls = 0
             for attempt in range(MAX_ATTEMPTS):
-                tree = Tree(self.objects, self._tip(push))
+                tree = Tree(self.objects, self._tip(push, kept=not dry_run))
                 before, message = tree.root, change(tree)
                 changed = tree.root != before or (squash and bool(self._parents(tree.commit)))
                 if dry_run:
@@ -191,7 +191,7 @@ class Branch:
             self._git("update-ref", self._shared_ref, shared)
         return shared
 
-    def _tip(self, push: bool) -> str | None:
+    def _tip(self, push: bool, kept: bool) -> str | None:
         """The commit to build on: the remote's tip, with the local commits that it never had."""
         local, remote = self._local_tip, self._remote_tip
         if not local or not remote or local == remote:
@@ -210,12 +210,14 @@ class Branch:
             before = onto.root
             self._rebase(Tree(self.objects, parent), Tree(self.objects, commit), onto)
             if onto.root != before:
-                tip = self._commit(onto, self._message(commit), tip, like=commit)
+                tip = self._commit(onto, self._message(commit), tip, like=commit, kept=kept)
         return tip
 
-    def _commit(self, tree: Tree, message: str, parent: str | None, like: str | None = None) -> str:
+    def _commit(
+        self, tree: Tree, message: str, parent: str | None, like: str | None = None, kept: bool = True
+    ) -> str:
         self.objects.save(tree.root)
-        return self._git.make_commit(tree.root.oid, parent, message, author_of=like)
+        return self._git.make_commit(tree.root.oid, parent, message, author_of=like, kept=kept)
 
     def _keep(self, tip: str, reason: str) -> None:
         """Move the local branch to `tip`, and note how much of it the remote has."""

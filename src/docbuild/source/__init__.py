@@ -5,6 +5,7 @@ from docbuild.source.history import ensure_commit, is_ancestor
 from docbuild.source.revisions import (
     default_branch,
     expand,
+    has_release,
     merge_base,
     release_tags,
     require_own_tag,
@@ -17,6 +18,7 @@ __all__ = [
     "default_branch",
     "ensure_commit",
     "expand",
+    "has_release",
     "is_ancestor",
     "merge_base",
     "refresh",

@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
+from packaging.version import Version
+
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.progress import log, stage
 from docbuild.records import Kind, Project, Revision
@@ -192,6 +194,12 @@ def release_tags(
     No pattern means all. `published` are the tags of the site's releases, which show how it names them.
     """
     return _matching(project, _remote_tags(project) | _local_tags(project), patterns, published)
+
+
+def has_release(project: Project, release: Version) -> bool:
+    """Whether a tag, here or on the remote, has this version."""
+    tags = filter(ref_names.tag_version, _remote_tags(project) | _local_tags(project))
+    return any(ref_names.tag_order(tag)[0] == release for tag in tags)
 
 
 def require_own_tag(project: Project, tag: str, published: Collection[str]) -> None:

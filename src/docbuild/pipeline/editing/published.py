@@ -169,6 +169,11 @@ class PublishedSite:
         #: The branch's tip; None when there is no publishing branch.
         self.commit = contents.tree.commit
 
+    @property
+    def written(self) -> set[str]:
+        """The files outside the versions' folders that are docbuild's."""
+        return {*self.manifest.written, *self._contents.root_record.written}
+
     def entry(self, name: str) -> Entry:
         """The version with this name or alias; an error if there is none."""
         return self._contents.entry(name)

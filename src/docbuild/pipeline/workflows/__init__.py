@@ -30,7 +30,7 @@ def write_workflows(
         existing.file_names(project, present),
         replace(options, venv=venv),
         commands,
-        first_run.tag_prefixes(project),
+        first_run.tag_prefixes(project, found),
         adopt=found.unversioned or found.folders,
     )
     written = _write_missing(project, choices, {one.path.name: one.text for one in present})

@@ -10,23 +10,24 @@ from docbuild.pipeline.editing.published import open_site
 from docbuild.progress import log
 from docbuild.records import Project
 from docbuild.site import foreign
-from docbuild.source.ref_names import tag_version
+from docbuild.source.ref_names import split_tag
 
 ROOT_LINE = 'root = "stable"'
 
 
 @dataclass(frozen=True)
 class Found:
-    """What the publishing branch holds that docbuild did not write."""
+    """What the publishing branch holds."""
 
     unversioned: bool = False  #: A Sphinx site at the root.
     folders: bool = False  #: Other tools' versions.
+    tags: tuple[str, ...] = ()  #: Those that docbuild has published, which show how releases are named.
 
 
 def look_at_site(project: Project) -> Found:
     try:
         with open_site(project) as site:
-            top = {path for path in site.files("") if "/" not in path and path not in site.manifest.written}
+            top = {path for path in site.files("") if "/" not in path} - site.written
             origins = {entry.origin for entry in site.manifest.versions}
     except DocbuildError as error:
         log.warning(
@@ -34,7 +35,7 @@ def look_at_site(project: Project) -> Found:
             f"before the workflows' first run; for a site with no versions, set `{ROOT_LINE}` before that."
         )
         return Found()
-    return Found(foreign.is_sphinx_site(top), "found" in origins)
+    return Found(foreign.is_sphinx_site(top), "found" in origins, tuple(site.manifest.release_tags))
 
 
 def place_of_settings(project: Project) -> str | None:
@@ -47,10 +48,10 @@ def place_of_settings(project: Project) -> str | None:
     return None
 
 
-def tag_prefixes(project: Project) -> list[str]:
+def tag_prefixes(project: Project, found: Found) -> list[str]:
     """What may come before the version in a tag, if each release so far has a name there."""
     try:
-        names = {_name_in(tag) for tag in source.release_tags(project, ())}
+        names = {_name_in(tag) for tag in source.release_tags(project, (), found.tags)}
     except DocbuildError as error:
         log.debug(error)
         return []
@@ -59,7 +60,6 @@ def tag_prefixes(project: Project) -> list[str]:
 
 def _name_in(tag: str) -> str:
     """`mylib-` of `mylib-v1.2`, and nothing of `v1.2` or `release-1.2`."""
-    digits = (found.start() for found in re.finditer(r"\d+", tag))
-    start = max((at for at in digits if tag_version(f"v{tag[at:]}") == tag_version(tag)), default=0)
-    is_plain = re.fullmatch(r"(?i)((rel|releases?|version)[-_/]?)?[vr]?[-_.]?", tag[:start])
-    return "" if is_plain else tag[:start].removesuffix("v")
+    before = (split_tag(tag) or ("", ""))[0]
+    is_plain = re.fullmatch(r"(?i)((rel|releases?|version)[-_/]?)?[vr]?[-_.]?", before)
+    return "" if is_plain else before.removesuffix("v")
