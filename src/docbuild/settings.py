@@ -54,6 +54,7 @@ class Settings:
     name: str = "{version}"
     stamp: str = "inline"
     aliases: str = "copy"
+    stable_aliases: tuple[str, ...] = ()
     head: str = ""
     redirects: Mapping[str, str] = field(default_factory=dict)
     templates: str | None = None
@@ -348,6 +349,7 @@ _KEYS: dict[str, Callable[[Any], Any]] = _BUILD_KEYS | {
     ),
     "stamp": _one_of("inline", "shared"),
     "aliases": _one_of("copy", "redirect"),
+    "stable_aliases": _list_of(_text),
     "head": _text,
     "redirects": _redirects,
     "templates": _folder,

@@ -132,6 +132,11 @@ def _adopt_folders(contents: SiteContents, mike: Mapping[str, foreign.Listed]) -
             "`stable` differs from every other version, so it stays a version of its own. "
             "After `docbuild delete stable` it follows the highest release."
         )
+    if "latest" in aliases and "latest" not in contents.project.settings.stable_aliases:
+        contents.notices.append(
+            f"`latest` stays on {aliases['latest']}. "
+            'To have it follow new releases, set `stable-aliases = ["latest"]`.'
+        )
     return [*(entry.name for entry in found), *aliases]
 
 

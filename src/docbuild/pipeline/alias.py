@@ -16,6 +16,7 @@ def alias(project: Project, name: str, version: str, *, how: ChangeOptions = LOC
 
     def edit(contents: SiteContents) -> tuple[Sequence[str], str]:
         target = contents.entry(version).name
+        contents.refuse_follower(name)
         contents.point(name, target)
         return [name], f"Point {name} at {target}"
 

@@ -33,6 +33,9 @@ def delete(
                 f"stable follows the highest release, so it would come back on {owners[STABLE].name}.",
                 "Point it elsewhere with `docbuild alias stable NAME`, or delete that release.",
             )
+        for name, owner in owners.items():
+            if owner.name not in found:
+                contents.refuse_follower(name)
         contents.remove(*found)
         return found, f"Delete {listed(found)}" if found else None
 

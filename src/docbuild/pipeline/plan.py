@@ -48,10 +48,8 @@ def _is_new(project: Project, tag: str, published: Sequence[Entry]) -> bool:
     """`published` starts with the site's newest release."""
     release = tag_order(tag)[0]
     # A candidate for 2.0 must not hold back 1.9.1, which would become stable.
-    rivals = (
-        one for one in published if one.release and (release.is_prerelease or not one.release.is_prerelease)
-    )
-    newest = next(rivals, published[0] if published else None)
+    finals = [] if release.is_prerelease else [e for e in published if not Version(e.version).is_prerelease]
+    newest = next(iter(finals or published), None)
     if newest is None or release <= Version(newest.version):
         return False
     # A higher number may be from before the project changed how it numbers.

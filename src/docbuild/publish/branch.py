@@ -130,7 +130,7 @@ class Branch:
                 raise
             remedy = f"If the connection dropped, {commit[:7]} may have landed: look before you run it again."
             raise DocbuildError(
-                error.code, error.cause, f"Check the network. {remedy}", push.output
+                "remote-unreachable", error.cause, f"Check the network. {remedy}", push.output
             ) from None
         tip = self._remote_tip
         return bool(tip and not self._git.attempt("merge-base", "--is-ancestor", commit, tip).status)

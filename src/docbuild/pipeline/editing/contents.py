@@ -13,7 +13,7 @@ from docbuild.publish.tree import Tree, updated
 from docbuild.records import Label, Project
 from docbuild.site import foreign, storage
 from docbuild.site.manifest import Entry, Manifest
-from docbuild.site.names import ASSETS, MANIFEST, ROOT_RECORD, STABLE, folded, version_paths
+from docbuild.site.names import ASSETS, MANIFEST, ROOT_RECORD, STABLE, check_name, folded, version_paths
 
 #: From the tip backwards: the tree before each commit, the tree after it, and its message.
 History = Callable[[], Iterable[tuple[Tree, Tree, str]]]
@@ -144,6 +144,26 @@ class SiteContents:
     def follow_releases(self) -> None:
         if not self.is_foreign(STABLE):
             self.manifest = self.manifest.following_releases()
+        if not (stable := self.manifest.stable):
+            return
+        for alias in self.project.settings.stable_aliases:
+            check_name(alias)
+            if self.manifest.get(alias) or self.is_foreign(alias):
+                self.standing.append(
+                    f"{alias} is no alias of docbuild's, so it cannot follow `stable`. "
+                    f"Run `docbuild adopt`, and if it is still a version, `docbuild delete {alias}`."
+                )
+            else:
+                self.check_claim(alias)
+                self.manifest = self.manifest.with_alias(alias, stable.name)
+
+    def refuse_follower(self, alias: str) -> None:
+        if alias != STABLE and alias in self.project.settings.stable_aliases:
+            raise DocbuildError(
+                "stable-follows",
+                f"{alias} is in `stable-aliases`, so it would come back on the version that `stable` has.",
+                "Take it out of that setting first.",
+            )
 
     def label(self, entry: Entry, stable_pages: frozenset[str]) -> Label:
         return Label(

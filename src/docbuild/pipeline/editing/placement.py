@@ -155,6 +155,7 @@ class Placer:
             entry = replace(entry, aliases=present.aliases, properties=present.properties)
         contents.manifest = contents.manifest.with_entry(entry)
         for alias in self._placement.aliases:
+            contents.refuse_follower(alias)
             contents.point(alias, entry.name, force=self._placement.force)
 
 
