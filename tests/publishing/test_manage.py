@@ -217,3 +217,26 @@ def test_one_name_is_not_taken_for_its_letters(work, remote):
         work.publish(bundle, name=name)
     api.delete(work.project(), "12", missing_ok=True, how=PUSH)
     assert list(remote.versions()) == ["1"]
+
+
+def test_mikes_latest_can_follow_stable(work, remote, mikes_site, caplog):
+    adopt(work.project(), how=PUSH)
+    assert "stable-aliases" in caplog.text
+    work.write({"docbuild.toml": 'stable-aliases = ["latest", "dev"]'})
+    work.publish("v1.10.0", "v2.0rc1")
+    assert remote.oid("latest") == remote.oid("1.10.0") and remote.oid("dev") == mikes_site["dev"]
+    assert "dev is no alias" in caplog.text
+    for refused in (lambda at: api.alias(at, "latest", "0.9"), lambda at: api.delete(at, ["latest"])):
+        with pytest.raises(DocbuildError, match="Take it out of that setting"):
+            refused(work.project())
+    api.delete(work.project(), ["1.10.0"], how=PUSH)
+    assert remote.aliases()["latest"] == "1.9.5"
+
+
+def test_a_missing_object_is_named(work, remote):
+    remote.by_hand(old_version("1.0"))
+    work.git("fetch", "-q", "origin", "gh-pages:gh-pages")
+    work.git("remote", "remove", "origin")
+    oid = work.oid("1.0/objects.inv")
+    (work.root / ".git/objects" / oid[:2] / oid[2:]).unlink()
+    assert work.json("adopt", status=1)["error"]["code"] == "git-failed"

@@ -263,3 +263,22 @@ def test_sha256_repositories(tmp_path):
 )
 def test_the_address_comes_from_a_github_remote(remote_url, expected):
     assert address.from_remote(remote_url, "docs") == expected
+
+
+def test_two_branches_do_not_share_a_folder(work, remote):
+    for branch in ("fix/docs", "fix-docs"):
+        work.commit()
+        work.git("branch", branch)
+    work.publish("fix/docs")
+    with pytest.raises(DocbuildError, match="was published from fix/docs"):
+        work.publish("fix-docs")
+    assert remote.versions()["fix-docs"]["ref"] == "fix/docs"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("cafe\u0301", "Unicode"), ("CAFÉ", "case"), ("é" * 101, "200 bytes")]
+)
+def test_names_that_some_systems_cannot_hold(work, name, words):
+    work.publish("main", name="café")
+    with pytest.raises(DocbuildError, match=words):
+        work.publish("v1.0", aliases=(name,))

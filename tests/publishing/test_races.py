@@ -263,3 +263,17 @@ def test_a_write_that_fails_as_on_a_full_disk_leaves_nothing_behind(work, remote
     assert remote.commits() == 1 and not list(work.root.glob(".git/objects/pack/tmp_*"))
     work.publish(bundle)
     assert "main" in remote.versions()
+
+
+def test_a_push_whose_answer_is_lost_is_not_made_again(work, remote):
+    commits = []
+    for _ in range(3):
+        commits.append(work.commit())
+        work.publish("main")
+    drop = 'cat >/dev/null; [ "$1" = committed ] || exit 0; rm "$0"; kill -9 $PPID'
+    remote.hook("reference-transaction", drop)
+    said = work.docbuild("rollback", "main", "--push").stderr
+    assert remote.versions()["main"]["commit"] == commits[1] and remote.commits() == 4
+    assert said.index(commits[2][:7]) < said.index(commits[1][:7])
+    remote.hook("reference-transaction", drop)
+    assert api.delete(work.project(), ["main"], how=PUSH).outcome.pushed and not remote.versions()

@@ -92,5 +92,5 @@ def test_reading_the_site_needs_no_key(signer, other, tmp_path):
     signer.publish("v1.0", push=False)
     other.publish("v1.9.0")
     configure(signer, {"user.signingKey": tmp_path / "lost"})
-    assert [entry.name for entry in api.list_versions(signer.project()).versions] == ["1.9.0", "1.0"]
+    assert [entry.name for entry in api.list_versions(signer.project())] == ["1.9.0", "1.0"]
     assert signer.publish("v1.9.1", dry_run=True).outcome.changed

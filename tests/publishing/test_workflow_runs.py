@@ -90,10 +90,10 @@ def test_an_unversioned_site_keeps_its_addresses(actions, work, remote, tmp_path
     assert not work.git("status", "--porcelain", "--untracked-files=no")
     assert work.project().settings.root == "stable"
 
-    def check_site(*versions):
+    def check_site(words, *versions):
         """Every old address leads to its page, and Pages has deployed that."""
         assert set(old) <= set(remote.git("ls-tree", "-r", "--name-only", "gh-pages").splitlines())
-        assert "Shapes" in remote.show("index.html") and 'href="api.html' in remote.show("index.html")
+        assert words in remote.show("index.html") and 'href="api.html' in remote.show("index.html")
         assert 'id="shapes.area"' in remote.show("api.html")
         inventory = subprocess.check_output(["git", "show", "gh-pages:objects.inv"], cwd=remote.root)
         assert b"shapes.area py:function 1 api.html#$" in zlib.decompress(inventory.split(b"\n", 4)[4])
@@ -104,23 +104,23 @@ def test_an_unversioned_site_keeps_its_addresses(actions, work, remote, tmp_path
 
     merge(work, front("Merged words.") | {".github/workflows/docs.yml": None})
     run = actions.push(MAIN)
-    check_site("main")
+    check_site("Merged words", "main")
     assert "Merged words" in remote.show("main/index.html")
     assert "published" in run.summary and f"Deployed {remote.tip()[:7]}" in run.summary
 
     merge(work, front("Released words."), tag="v3.0")
     actions.push("refs/tags/v3.0")
-    check_site("main", "3.0")
+    check_site("Released words", "main", "3.0")
     assert "Released words" in remote.show("stable/index.html")
     assert [cache["ref"] for cache in actions.api.caches] == [MAIN]
 
     merge(work, front("Proposed words."), to="refs/pull/7/merge")
     assert "index.html" in actions.pull_request(7, "opened").summary
-    check_site("main", "3.0", "pr-7")
+    check_site("Released words", "main", "3.0", "pr-7")
     assert "Proposed words" in remote.show("pr-7/index.html") and "Proposed" not in remote.show("index.html")
     for _ in range(2):
         actions.pull_request(7, "closed")
-        check_site("main", "3.0")
+        check_site("Released words", "main", "3.0")
     assert len(actions.api.builds) == 4
 
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
@@ -57,3 +58,44 @@ def test_with_a_shared_stamp_a_merge_commits_the_edited_page_and_little_else(rep
     values = json.loads(repo.git("show", "gh-pages:main/_static/docbuild-stamp.json"))
     assert values["stamp"].endswith(f"+{commit[:7]}")
     assert "2024-02-02" in values.values()
+
+
+FILLS = """
+    root_doc, html_file_suffix, release = "start", ".xhtml", "1.0"
+    def fill(app, name, source):
+        source[0] = source[0].format(release=app.config.release, loud=app.config.release.upper())
+    def setup(app):
+        app.connect("source-read", fill)
+    """
+
+
+def test_another_front_page_and_suffix_and_a_release_that_is_highlighted(repo):
+    start = "Start\n=====\n\nThis is {loud}::\n\n   pip install shapes=={release}\n"
+    docs = {"docs/index.rst": None, "docs/api.rst": None, "docs/start.rst": start, "docs/conf.py": FILLS}
+    stamp = f"1.0+{repo.commit(docs)[:7]}"
+    repo.docbuild("publish", *VENV)
+    text = "".join(ElementTree.fromstring(xml := repo.git("show", "gh-pages:main/start.xhtml")).itertext())
+    assert f"shapes=={stamp}\n" in text and f"This is {stamp.upper()}:" in text and "docbuild:version" in xml
+    assert "url=./start.xhtml" in repo.git("show", "gh-pages:main/index.html")
+
+
+DATES = """
+    from datetime import UTC, datetime
+    from sphinx.util.i18n import format_date
+    html_theme, html_last_updated_fmt = "classic", "%Y-%m-%d"
+    def date(app, name, template, context, tree):
+        day = {"index": datetime(2021, 5, 1, tzinfo=UTC), "api": None}
+        if name in day:
+            pattern = app.config.html_last_updated_fmt
+            context["last_updated"] = format_date(pattern, date=day[name], language="en")
+    def setup(app):
+        app.connect("html-page-context", date)
+    """
+
+
+def test_an_extension_may_date_each_page(repo):
+    for day in ("2024-02-03", "2025-06-07"):
+        repo.commit({"docs/conf.py": DATES, "docs/api.rst": "API\n===\n"}, date=f"{day}T12:00:00Z")
+        repo.docbuild("html", "main", *VENV)
+        for name, meant in {"index": "2021-05-01", "api": day, "genindex": day}.items():
+            assert f"Last updated on {meant}" in repo.page(f"{name}.html")

@@ -83,7 +83,7 @@ def test_missing_addresses_lead_to_the_page_that_was_meant(publish, page):
         "index.html#moved": "guide/api.html#area",
         "fresh.html": "new.html",
     }
-    site = publish(redirects=redirects)
+    site = publish(redirects=redirects, default_branch="main")
     for asked, meant in {
         "?q=1#top": "stable/?q=1#top",
         "guide/api.html?q=a%20b#area": "stable/guide/api.html?q=a%20b#area",
@@ -93,6 +93,9 @@ def test_missing_addresses_lead_to_the_page_that_was_meant(publish, page):
         "main/guide/api/": "main/guide/api.html",
         "main/fresh.html": "main/new.html",
         "main/#moved": "main/guide/api.html#area",
+        "en/latest/new.html#volume": "main/new.html#volume",
+        "en/stable/guide/api.html": "stable/guide/api.html",
+        "en/v1.7.1/guide/api.html": "1.7.1/guide/api.html",
     }.items():
         page.goto(site + asked, wait_until="commit")
         expect(page).to_have_url(site + meant)
@@ -156,3 +159,23 @@ def test_a_copy_of_the_404_page_above_the_prefix_works_and_can_lead_to_another_s
     (publish.root / "404.html").rename(publish.root.parent / "404.html")
     page.goto(f"{site}main/away.html?q=1#top", wait_until="commit")
     expect(page).to_have_url(f"{elsewhere}?q=1#top")
+
+
+OWN_MENUS = {
+    "multiversion": '<h3>Versions</h3><ul><li><a href="../main/">main</a><li><a href="#">v1.7.1</a></ul>',
+    "flyout": '<div class="rst-versions">v: main<dl><dt>Tags<dd><a href="../1.8.0/">1.8.0</a></dl></div>',
+    "scripted": "<script>setTimeout(() => own.innerHTML = '<select><option>1.8.0<option>1.7.1', 99)</script>",
+}
+
+
+@pytest.mark.parametrize("menu", OWN_MENUS)
+def test_a_pages_own_version_menu_is_hidden_and_a_list_in_its_text_is_not(publish, page, menu):
+    site, file = publish(), publish.root / "1.7.1/index.html"
+    news = '<ul id="news"><li><a href="../1.8.0/">1.8.0</a><li><a href="../1.7.1/">1.7.1</a></ul>'
+    text = file.read_text().replace("<p>This is", f"{news}<p>This is")
+    file.write_text(text.replace("</body>", f'<aside id="own">{OWN_MENUS[menu]}</aside></body>'))
+    page.goto(f"{site}1.7.1/")
+    page.wait_for_selector("#own :is(a, select)", state="attached")
+    expect(page.locator("#own :not(script):visible")).to_have_count(0)
+    expect(page.locator("#news")).to_be_visible()
+    expect(page.locator(STAMP)).to_be_visible()

@@ -64,13 +64,14 @@ def _recorded(
     return storage.load_files(tree.read(contents.path(files_path(name))))
 
 
-def _last_published(contents: SiteContents, name: str) -> Collection[str] | None:
+def _last_published(contents: SiteContents, name: str) -> Collection[str]:
     """For a version with no record. Only docbuild changes a folder and the manifest in one commit."""
-    paths = contents.path(name), contents.path(MANIFEST)
+    paths, first = (contents.path(name), contents.path(MANIFEST)), contents.before
     for before, after, message in contents.history():
         if all(before.get(path) != after.get(path) for path in paths) and RESTAMP_TRAILER not in message:
             return contents.objects.files(after.get(paths[0]))
-    return None
+        first = before
+    return contents.objects.files(first.get(paths[0]))
 
 
 def _with(
