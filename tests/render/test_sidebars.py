@@ -1,11 +1,13 @@
 """Sharing a sidebar between pages changes no byte of what Sphinx itself writes."""
 
+import random
 import subprocess
+import textwrap
 
 import pytest
 
 from docbuild import stamp
-from render.rendering import ALL, checked, themed
+from render.rendering import ALL, SOME, checked, themed
 from support import Repo, read_tree
 
 
@@ -53,4 +55,64 @@ def test_a_page_with_a_shared_sidebar_follows_its_titles(tmp_path):
         repo.write({"docs/two.rst": "Second\n======\n"})
         render(ALL)
         repo.write({"docs/deep/a.rst": FILES["docs/deep/a.rst"].replace("Section", "Chapter")})
-        render(["deep/a", "inner", "one", "part", "index"])  # The toctrees above it, and no sibling.
+        render(["deep/a", "inner"])  # The one toctree that shows its sections, and no sibling.
+
+
+def tangle(chance, pages=14):
+    """Pages that list later ones, and now and then an earlier one, with all that a toctree can have."""
+    options = [":hidden:", ":titlesonly:", ":includehidden:", ":maxdepth: 1", ":maxdepth: 2", ":maxdepth: 3"]
+
+    def toctree(number):
+        entries = [f"p{each}" for each in range(number + 1, min(number + 6, pages))]
+        entries = chance.sample(entries, min(len(entries), chance.randint(1, 3)))
+        if chance.random() < 0.15:
+            entries.append(chance.choice(["self", "genindex", "https://example.org", "Again <p9>", "p1"]))
+        text = f".. toctree::\n   {chance.choice(options)}\n\n" + "".join(f"   {each}\n" for each in entries)
+        tag = chance.choice(["html", "latex", *[None] * 8])
+        return (f".. only:: {tag}\n\n{textwrap.indent(text, '   ')}" if tag else text) + "\n"
+
+    def page(number):
+        parts = [f"Title {number}\n========\n\n" * (chance.random() > 0.04), ":tocdepth: 1\n\n"][::-1]
+        parts = parts[chance.random() > 0.1 :]
+        for _ in range(chance.randint(0, 3)):
+            line = chance.choice("---~=")
+            heading = f"Part {chance.randint(0, 99)}\n{line * 8}\n\n"
+            parts += [heading * (chance.random() < 0.6), toctree(number) * (chance.random() < 0.5)]
+        return "".join(parts)
+
+    top = "Top\n===\n\n.. toctree::\n   :maxdepth: 2\n\n   p0\n   p1\n   p2\n"
+    return {"docs/index.rst": top} | {f"docs/p{number}.rst": page(number) for number in range(pages)}
+
+
+SIDEBARS = [
+    "collapse=False, maxdepth=1, titles_only=True, includehidden=True",
+    "collapse=False, maxdepth=2",
+    "collapse=True, maxdepth=3, includehidden=True",
+]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.cache) for each in range(1, 7))])
+def test_any_toctrees_after_any_edit(tmp_path, seed):
+    chance = random.Random(seed)
+    layout = "<html><head></head><body>{% block body %}{% endblock %}{{ toctree(ARGS) }}</body></html>"
+    own = {
+        "docs/conf.py": "templates_path = ['t']",
+        "docs/t/layout.html": layout.replace("ARGS", SIDEBARS[seed % 3]),
+    }
+    repo = Repo.create(tmp_path / "site", own)
+    repo.write(tangle(chance))
+    with checked(repo, tmp_path / "cache") as render:
+        for _ in range(10):
+            render(SOME)
+            repo.write(dict([chance.choice([*tangle(chance).items()])]))
+
+
+def test_a_page_added_below_the_sidebars_depth_renders_only_those_that_show_it(tmp_path):
+    layout = "{% block body %}{% endblock %}{{ toctree(collapse=False, maxdepth=2) }}"
+    own = {"docs/conf.py": "templates_path = ['t']", "docs/t/layout.html": layout}
+    repo = Repo.create(tmp_path / "site", own)
+    repo.write(FILES)
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        repo.write({"docs/new.rst": "New\n===\n", "docs/inner.rst": FILES["docs/inner.rst"] + "   new\n"})
+        render(["new", "inner", "one", "near2", "deep/c/below", "genindex"])  # with its neighbours

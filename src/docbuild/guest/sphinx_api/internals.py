@@ -222,14 +222,19 @@ PICKLED_TREES = Internal(
     "Emptied, so that memory stays flat.",
     (7, 2),
 )
+RESOLVE_TOCTREE = Internal(
+    "sphinx.environment.adapters.toctree:_resolve_toctree",
+    "Patched to learn the page that a toctree is for, and the depth to which it will be cut.",
+    (7, 2),
+)
 TOCTREE_ENTRIES = Internal(
     "sphinx.environment.adapters.toctree:_entries_from_toctree",
-    "Patched to learn whether a toctree shows titles only.",
+    "Patched to learn how deep a toctree's entries lie, and whether it shows titles only.",
     (7, 2),
 )
 TOCTREE_ENTRY = Internal(
     "sphinx.environment.adapters.toctree:_toctree_entry",
-    "Patched to note that a sidebar shows a page by its title alone, so that a new section is no change.",
+    "Patched to note how much of a page a toctree shows, and to leave out what would be cut.",
     (7, 2),
 )
 TOCTREE_ANCESTORS = Internal(

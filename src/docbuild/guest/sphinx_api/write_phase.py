@@ -140,40 +140,6 @@ def replace_root_tree(env: Any, get: Callable[[], Any]) -> None:
     internals.ROOT_TREE.set(property(lambda _env: get()), type(env))
 
 
-def watch_toctrees(
-    around_entry: Callable[[str, bool], ContextManager[None]], ancestors: Callable[[str], list[str] | None]
-) -> None:
-    """Resolve each entry inside `around_entry(page, by_title_alone)`. Before Sphinx 7.2 this does nothing.
-
-    `ancestors` gives a page and those above it, or None to leave that to Sphinx.
-    """
-    entry = internals.TOCTREE_ENTRY.get(default=None)
-    if entry is None:
-        return
-    entries, usual_ancestors = internals.TOCTREE_ENTRIES.get(), internals.TOCTREE_ANCESTORS.get()
-    only_titles: list[bool] = []  # for each toctree that is being resolved
-
-    def noting_entries(env: Any, prune: bool, titles_only: bool, *args: Any, **kwargs: Any) -> Any:
-        only_titles.append(titles_only)
-        try:
-            return entries(env, prune, titles_only, *args, **kwargs)
-        finally:
-            only_titles.pop()
-
-    def noting_entry(title: str, page: str, env: Any, prune: bool, collapse: bool, *args: Any) -> Any:
-        current_branch = args[1]
-        with around_entry(page, any(only_titles[-1:]) or (collapse and page not in current_branch)):
-            return entry(title, page, env, prune, collapse, *args)
-
-    def noting_ancestors(includes: Any, page: str) -> Any:
-        found = ancestors(page)
-        return usual_ancestors(includes, page) if found is None else dict.fromkeys(found).keys()
-
-    internals.TOCTREE_ENTRIES.set(noting_entries)
-    internals.TOCTREE_ENTRY.set(noting_entry)
-    internals.TOCTREE_ANCESTORS.set(noting_ancestors)
-
-
 def skip_needless_todo_lists() -> None:
     todo: Any = sys.modules.get("sphinx.ext.todo")
     if todo:

@@ -84,7 +84,38 @@ class Values:
         self.named.update({id(each): (type(each).__name__, each) for each in objects})
 
     def digest(self, value: Any, places: bool = True) -> str:
-        return digest(repr(value)) if type(value) in SCALARS else Picture(self, value, places=places).digest
+        if type(value) in SCALARS:
+            return digest(repr(value))
+        try:
+            return digest(self.owners.job.portable(repr(_plain(value, places))))
+        except (_NotPlain, RecursionError):
+            return Picture(self, value, places=places).digest
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def _plain(value: Any, places: bool) -> Any:
+    """What `repr` describes in full, for the usual entries of Sphinx's tables. A picture is far slower."""
+    kind = type(value)
+    if kind in SCALARS:
+        return value
+    if kind is list or kind is tuple or (issubclass(kind, tuple) and not kind.__dictoffset__):
+        return kind.__name__, [each if type(each) is str else _plain(each, places) for each in value]
+    if kind is nodes.Text:
+        return [str(value)]
+    if kind is dict:
+        return "{", _plain([*value, *value.values()], places)
+    if not issubclass(kind, nodes.Element) or not vars(value).keys() <= _NODE_BASICS:
+        raise _NotPlain
+    attributes = [
+        (name, each if type(each) is str else _plain(each, places))
+        for name, each in value.attributes.items()
+        if type(each) is not list or each
+    ]
+    place = places and (str(value.source), value.line)
+    return value.tagname, attributes, place, [_plain(each, places) for each in value.children]
 
 
 class Picture:
