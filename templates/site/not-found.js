@@ -24,7 +24,9 @@ function folderOf(old) {
 // Read the Docs puts a language before the version.
 const parts = path.split("/");
 const hasLanguage = /^[a-z]{2}([-_]\w+)?$/.test(parts[0]) && !site.version(parts[0]) && folderOf(decode(parts[1] ?? ""));
-const [first, ...rest] = parts.slice(hasLanguage ? 1 : 0);
+const [first, ...rest] = parts.slice(hasLanguage ? 1 : 0).reduce(
+  // sphinx-multiversion's `release/1.8` is `release-1.8`.
+  (all, part, at) => at === 1 && site.version(decode(`${all[0]}-${part}`)) ? [`${all[0]}-${part}`] : [...all, part], []);
 const name = folderOf(decode(first));
 const version = name && site.version(name);
 
@@ -42,7 +44,8 @@ const suggestions = [
   [!version && site.home && site.folder(site.lead), "Front page"],
   [site.root + "versions.html", "All versions"],
 ];
-document.getElementById("docbuild-suggestions")?.replaceChildren(
+const content = document.querySelector("[role=main], main") ?? document.body;
+(document.getElementById("docbuild-suggestions") ?? content.appendChild(element("ul"))).replaceChildren(
   ...suggestions.filter(([href]) => href).map(([href, text]) => element("li", {}, element("a", { href }, text))),
 );
 })();

@@ -35,7 +35,8 @@ def test_one_that_the_docs_replace_is_named_with_its_commit(work, remote, caplog
 
 def test_an_adopted_versions_pages_are_its_own(work, remote):
     remote.by_hand({"main/index.html": page("Old"), "main/gone.html": page("Gone"), "main/objects.inv": ""})
+    remote.by_hand({"main/manual.pdf": "Manual", "main/_static/old.css": ""})
     api.adopt(work.project(), how=PUSH)
-    remote.by_hand({"main/talk.pdf": "Talk"})
+    remote.by_hand({"main/talk.html": "Talk"})
     work.publish("main")
-    assert remote.names("main") == {"index.html", "api.html", "objects.inv", "talk.pdf"}
+    assert remote.names("main") == {"index.html", "api.html", "objects.inv", "manual.pdf", "talk.html"}

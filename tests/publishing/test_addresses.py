@@ -151,3 +151,28 @@ def test_a_lasting_notice_is_given_once(work, remote, caplog):
     for tag in ("v1.0", "v1.9.0", "v1.9.1"):
         work.publish(tag)
     assert caplog.text.count("Left index.html alone") == 1
+
+
+def test_a_rule_that_is_added_at_the_end_moves_ahead(work, remote):
+    work.publish("main")
+    remote.by_hand({"_redirects": remote.show("_redirects") + "\n/en/latest/faq.html /b 301\n"})
+    work.publish("v1.0")
+    assert remote.show("_redirects").startswith("/en/latest/faq.html /b 301\n# docbuild")
+
+
+def test_a_redirect_that_can_do_nothing_is_named(work, caplog):
+    work.publish("main", flags={"redirects": {"/api/*": "/guide/:splat", "a.html": "api.html"}})
+    assert "`redirects` has /api/*, which does nothing" in caplog.text
+
+
+def test_a_reader_is_led_on_from_the_projects_404_page(work, remote, browser, serve, tmp_path):
+    work.git("branch", "release/1.8")
+    work.publish("v1.0", "release/1.8", files={"404.html": page("Lost")})
+    remote.git("clone", "-q", "-b", "gh-pages", remote.root, tmp_path / "www")
+    site = serve(tmp_path / "www")
+    with browser.new_page() as tab:
+        tab.goto(f"{site}/0.1/api.html")
+        tab.get_by_role("link", name="This page in stable").click()
+        tab.wait_for_url(f"{site}/stable/api.html")
+        tab.goto(f"{site}/release/1.8/api.html", wait_until="commit")
+        tab.wait_for_url(f"{site}/release-1.8/api.html")

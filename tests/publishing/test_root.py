@@ -122,3 +122,25 @@ def test_a_reader_at_the_root_can_switch_and_is_led_back(work, remote, page, ser
     for asked, meant in {"old.html": "guide/a.html", "en/latest/api.html": "main/api.html"}.items():
         page.goto(site + asked, wait_until="commit")
         page.wait_for_url(site + meant)
+
+
+def test_a_checkout_from_before_the_move_undoes_nothing(work, other, remote):
+    work.publish("v1.10.0", flags={"redirects": {"old.html": "api.html"}})
+    before = remote.oid("api.html")
+    other.git("checkout", "-q", "v1.9.1")
+    other.publish("v1.9.1")
+    assert remote.oid("api.html") == before and "old.html" in remote.show("_docbuild/site.json")
+    other.git("checkout", "-q", "main")
+    other.publish("main")
+    assert "api.html" not in remote.names() and "old.html" not in remote.show("_docbuild/site.json")
+
+
+def test_site_files_that_the_docs_build_follow_them_and_others_stay(work, remote):
+    built = {"404.html": html("Lost"), "robots.txt": "Old", "_redirects": "/chat /old\n"}
+    remote.by_hand(OLD_SITE | built | {"sitemap.xml": "Mine"})
+    api.adopt(work.project(), how=PUSH)
+    work.publish("main", files=built)
+    work.commit()
+    work.publish("main", files=built | {"robots.txt": "New", "_redirects": "/chat /new\n"})
+    assert (remote.show("robots.txt"), remote.show("sitemap.xml")) == ("New", "Mine")
+    assert "findSite" in remote.show("404.html") and "/old" not in remote.show("_redirects")

@@ -45,12 +45,14 @@ def test_in_a_warning_and_in_a_signature(repo, tmp_path):
         (b"Basic " + base64.b64encode(f"user:{SECRET}".encode()), True),
         (gzip.compress(SECRET.encode(), mtime=0), True),
         (b"https://user:hunter2hunter2@example.org", True),
+        ("smart\u2013quotes\u2019".encode(), True),
         (b"made-up value, on example.org, for user in eu-central-1", False),
     ],
 )
 def test_spellings(tmp_path, monkeypatch, data, found):
     variables = {
         "A_TOKEN": SECRET,
+        "A_KEY": "smart--quotes'",
         "A_URL": "https://user:hunter2hunter2@example.org",
         "A_ZONE": "eu-central-1",
     }

@@ -40,7 +40,9 @@ def test_two_series_that_are_not_named_for_the_project_need_a_choice(tmp_path):
     with pytest.raises(DocbuildError, match="Publish one of the project's own tags"):
         api.plan(repo.project())
     repo.publish("app-1.0", push=False)
+    repo.commit(tag="lib-1.1")
     assert list(api.plan(repo.project(), only_new=True)) == ["app-1.1"]
+    assert list(api.plan(repo.project(), include_published=True)) == ["app-1.0", "app-1.1"]
 
 
 def test_another_series_takes_stable_only_by_force(work, remote):
@@ -68,3 +70,20 @@ def test_a_higher_number_from_an_earlier_scheme_is_not_new(tmp_path):
     repo = tagged(tmp_path, "2022.1 2023.1 1.0 1.1")
     repo.publish("2022.1", "1.0", push=False)
     assert list(api.plan(repo.project(), only_new=True)) == ["1.1"]
+
+
+def test_a_release_that_was_taken_back_is_not_new(work):
+    flags = {"name": "{major}.{minor}"}
+    for tag in ("v1.9.0", "v1.9.1", "v1.10.0"):
+        work.publish(tag, flags=flags)
+    api.delete(work.project(), ["1.10"], how=PUSH)
+    api.rollback(work.project(), "1.9", how=PUSH)
+    assert list(api.plan(work.project(**flags), only_new=True)) == ["v2.0rc1"]
+    assert "v1.9.1" in api.plan(work.project(**flags))
+
+
+def test_an_adopted_folder_is_not_replaced_by_a_lower_patch(work, remote):
+    remote.by_hand({"1.9/objects.inv": "", "1.9/_static/documentation_options.js": "{ VERSION: '1.9.1', }"})
+    api.adopt(work.project(), how=PUSH)
+    for tag, status in {"v1.9.0": "skipped", "v1.9.1": "published"}.items():
+        assert work.publish(tag, flags={"name": "{major}.{minor}"}).versions[0].status == status

@@ -66,6 +66,10 @@ def _copy_nested(contents: SiteContents) -> None:
             if foreign.is_sphinx_site(files) and not contents.get(name) and not name_fault(name):
                 contents.put(name, folder)
                 contents.manifest = contents.manifest.with_entry(foreign.entry_for(name))
+                contents.notices.append(
+                    f"{outer}/{inner} is now {name}, and the old folder will not be updated. "
+                    "Remove it from the branch, and the 404 page sends its readers on."
+                )
 
 
 def _copy_unversioned(contents: SiteContents) -> None:
@@ -115,7 +119,7 @@ def _adopt_folders(contents: SiteContents, mike: Mapping[str, foreign.Listed]) -
     for entry in found:
         files = [node.oid for node in contents.files(entry.name).values() if node.is_file]
         entry = replace(entry, origin="adopted", size=contents.objects.size(files))
-        additions.record(contents, entry.name, contents.get(entry.name))
+        additions.record_adopted(contents, entry.name)
         if old := mike.get(entry.name):
             entry = replace(entry, title=old.title * (old.title != entry.version), properties=old.properties)
         title = (

@@ -21,11 +21,11 @@ def plan(
 
     `only_new` leaves out all but those newer than the site's newest release: all, if the site has none.
     """
-    if include_published and not only_new:
-        return source.release_tags(project, several(patterns))
     with open_site(project) as site:
         manifest = site.manifest
     tags = source.release_tags(project, several(patterns), manifest.release_tags)
+    if include_published and not only_new:
+        return tags
     elsewhere = {entry.release for entry in manifest.versions if entry.origin != "built"}
     releases = [entry for entry in manifest.versions if entry.release]
     if only_new and tags and not releases:
@@ -40,7 +40,8 @@ def plan(
     return {
         tag: name
         for tag, name in tags.items()
-        if is_due(tag, name) and (not only_new or _is_new(project, tag, releases))
+        if is_due(tag, name)
+        and (not only_new or (tag not in manifest.withdrawn and _is_new(project, tag, releases)))
     }
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from packaging.version import InvalidVersion, Version
@@ -63,6 +63,13 @@ def entry_for(name: str) -> Entry:
     except InvalidVersion:
         return Entry(name, "preview" if PREVIEW.fullmatch(name) else "branch", name, name, origin="found")
     return Entry(name, "release", version, version, origin="found")
+
+
+def exact_release(entry: Entry, options: bytes | None) -> Entry:
+    """The folder 7.1 may hold 7.1.2, as its `documentation_options.js` then says."""
+    found = re.search(rb"""VERSION: ['"]v?([\w.]+)['"]""", options or b"")
+    exact = replace(entry, version=found[1].decode()) if found else entry
+    return exact if exact.release and exact.version.startswith(f"{entry.version}.") else entry
 
 
 def project_and_version(inventory: bytes | None) -> tuple[str, str]:

@@ -12,6 +12,7 @@ FILE = "_redirects"
 # Cloudflare reads this many plain rules, and this many that have a `*`.
 _MAX_PLAIN, _MAX_WILD = 2000, 100
 _BLOCK = re.compile(r"(?ms)^# docbuild: rules for (\S+) .*?^# docbuild: end of \1$\n?")
+_CATCH_ALL = re.compile(r"(?m)^[ \t]*/\*\s")
 
 Exists = Callable[[str], bool]
 
@@ -92,9 +93,12 @@ def merged(text: str, lines: Sequence[str], base: str) -> str:
             f"# docbuild: rules for {base} follow. Keep yours outside.\n{block}# docbuild: end of {base}\n"
         )
     if ours := next((found for found in _BLOCK.finditer(text) if found[1] == base), None):
-        return text[: ours.start()] + block + text[ours.end() :]
+        before, after = text[: ours.start()], text[ours.end() :]
+        if not _CATCH_ALL.split(users_part(after) + "\n")[0].strip():
+            return before + block + after
+        text = before + after
     # The first rule that matches counts. So the user's come first, but for one that matches everything.
-    at = last.start() if (last := re.search(r"(?m)^[ \t]*/\*\s", text)) else len(text)
+    at = last.start() if (last := _CATCH_ALL.search(text)) else len(text)
     return text[:at] + "\n" * bool(block and text[at - 1 : at].strip("\n")) + block + text[at:]
 
 

@@ -54,6 +54,7 @@ class Manifest:
     written: Mapping[str, str] = field(default_factory=dict)  #: Root files that docbuild wrote, with ids.
     root: str = "redirect"  #: The setting of that name.
     noticed: tuple[str, ...] = ()  #: Checksums of the notices that still hold, and were given.
+    withdrawn: tuple[str, ...] = ()  #: Tags that were deleted or rolled back, and would count as new.
 
     def __post_init__(self) -> None:
         by_name = sorted(self.versions, key=lambda entry: (entry.name != self.default_branch, entry.name))

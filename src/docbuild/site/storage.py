@@ -37,7 +37,7 @@ def dump_manifest(manifest: Manifest) -> bytes:
         cause = f"The site would have more than {MAX_NAMES:,} versions and aliases."
         raise DocbuildError("too-many-versions", cause, "Remove some with `docbuild prune`.")
     document = asdict(manifest)
-    for key in ("root", "noticed"):
+    for key in ("root", "noticed", "withdrawn"):
         if document[key] == getattr(Manifest, key):
             del document[key]
     document["versions"] = [
@@ -91,6 +91,7 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         written=written,
         root=choice(document, "root", ("redirect", "stable"), "redirect"),
         noticed=texts(document, "noticed"),
+        withdrawn=texts(document, "withdrawn"),
     )
 
 

@@ -244,7 +244,8 @@ def default_branch(project: Project) -> str | None:
         return branch
     git, remote = project.git, history.source_remote(project)
     if remote:
-        if head := git.attempt("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD").text:
+        head = git.attempt("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD").text
+        if head and git.commit_of(head):  # Git leaves it behind when the branch is renamed.
             return head.removeprefix(f"refs/remotes/{remote}/")
         listed = git.attempt("ls-remote", "--symref", remote, "HEAD").text
         if (found := re.match(r"ref: refs/heads/(\S+)", listed)) and found[1] != project.settings.branch:
@@ -253,6 +254,14 @@ def default_branch(project: Project) -> str | None:
     branches = [branch for branch in branches if branch != project.settings.branch]
     usual = next((name for name in ("main", "master", "trunk", "develop") if name in branches), None)
     return usual or (branches[0] if len(branches) == 1 else None)
+
+
+def is_on(project: Project, branch: str) -> bool:
+    """Whether the checkout is that of `branch`, or of its tip."""
+    if project.git.commit_of("HEAD") is None:
+        return True
+    head, tips = resolve(project, None), (f"refs/remotes/{history.source_remote(project)}", "refs/heads")
+    return head.ref == branch or head.commit in (project.git.commit_of(f"{tip}/{branch}") for tip in tips)
 
 
 def merge_base(project: Project) -> Revision:

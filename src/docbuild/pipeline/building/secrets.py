@@ -21,6 +21,8 @@ from docbuild.records import Checkout, Workspace
 from docbuild.settings import Settings
 
 _TAG = re.compile(rb"</?(?:span|wbr)\b[^<>]*>")
+# What Sphinx's smart quotes make of prose.
+_AS_TYPED = {0x2013: "--", 0x2014: "---", 0x2026: "...", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}
 _INVENTORY = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
 # Besides the checkout's own entry, these hold what the project's code has written.
 _BUILT_KINDS = ("libraries", "builds")
@@ -106,7 +108,7 @@ def _contents(file: Path) -> Iterator[bytes]:
     data = file.read_bytes()
     yield data
     if is_html(file.name):
-        yield _TAG.sub(b"", data)
+        yield _TAG.sub(b"", data).decode("utf-8", "replace").translate(_AS_TYPED).encode()
     with suppress(zlib.error, zipfile.BadZipFile, RuntimeError, EOFError):
         if header := _INVENTORY.match(data):
             yield zlib.decompress(data[header.end() :])

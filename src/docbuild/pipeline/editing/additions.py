@@ -1,20 +1,30 @@
 """Keeps the files that someone has added to a version's folder when that folder is replaced."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from docbuild.paths import is_html
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.messages import RESTAMP_TRAILER, listed
 from docbuild.publish.objects import Node
 from docbuild.publish.tree import Tree, has_room, updated
 from docbuild.site import storage
 from docbuild.site.manifest import Entry
-from docbuild.site.names import MANIFEST, files_path, version_paths
+from docbuild.site.names import MANIFEST, files_path, is_site_file, version_paths
+
+_BUILT = re.compile(r"(.*/)?[._]|objects\.inv$|searchindex\.js$")
 
 
 def record(contents: SiteContents, name: str, folder: Node | None) -> None:
     """Note that all in `folder` is the version's own."""
     contents.write(files_path(name), storage.dump_files(contents.objects.files(folder)))
+
+
+def record_adopted(contents: SiteContents, name: str) -> None:
+    """Note as the version's own what looks like Sphinx's work. Another file may have been added."""
+    own = (path for path in contents.files(name) if is_html(path) or is_site_file(path) or _BUILT.match(path))
+    contents.write(files_path(name), storage.dump_files(own))
 
 
 def kept(contents: SiteContents, name: str, folder: Node | None) -> Node | None:

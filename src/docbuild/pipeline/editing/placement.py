@@ -13,6 +13,7 @@ from docbuild.pipeline.editing.new_version import NewVersion, PageChanges, entry
 from docbuild.pipeline.editing.published import Site
 from docbuild.publish.branch import Outcome
 from docbuild.records import Build, BuildWarning, Revision
+from docbuild.site import foreign
 from docbuild.site.manifest import Entry
 from docbuild.site.names import check_name
 from docbuild.site.rootfiles import root_files
@@ -146,6 +147,10 @@ class Placer:
                 "name-taken",
                 f"{name} was published from {present.ref}, and {entry.ref} would take the same folder.",
                 f"Choose another folder with --name, or free this one with `docbuild delete {name}`.",
+            )
+        if present and present.release and not present.commit:
+            present = foreign.exact_release(
+                present, contents.read(f"{name}/_static/documentation_options.js")
             )
         return self._ages.why_older(entry, present)
 

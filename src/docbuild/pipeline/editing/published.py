@@ -86,6 +86,16 @@ class Site:
             alias_style=settings.aliases,
             root=settings.root,
         )
+        stored, now = contents.stored, contents.manifest
+        kept = replace(
+            now,
+            redirects={**now.redirects, **stored.redirects},
+            alias_style=stored.alias_style if now.alias_style == Manifest.alias_style else now.alias_style,
+            root=stored.root if now.root == Manifest.root else now.root,
+        )
+        # A maintenance branch or an old tag has the settings of its day, or none.
+        if kept != now and default and not source.is_on(self.project, default):
+            contents.manifest = kept
         return contents
 
     def _address(self, contents: SiteContents, cname: bytes | None) -> str | None:

@@ -41,6 +41,11 @@ def write(contents: SiteContents) -> None:
         contents.write(ROOT_RECORD, storage.dump_root(record))
     else:
         contents.put(ROOT_RECORD, None)
+    if last.written and manifest.root != STABLE:
+        contents.notices.append(
+            'Without `root = "stable"` the pages at the root go, and canonical links still name them. '
+            "`docbuild restamp --all` corrects those."
+        )
     if left:
         contents.standing.append(
             f"The site's root has {listed(sorted(left))}, which docbuild did not write and cannot update. "

@@ -12,6 +12,7 @@ from docbuild.publish.objects import Node
 from docbuild.site import storage
 from docbuild.site.names import ASSETS, MANIFEST, STABLE
 from docbuild.site.rootfiles import redirect_page
+from docbuild.source.ref_names import tag_order
 
 _JEKYLL = frozenset({"_config.yml", "_config.yaml", "_config.toml", "_layouts", "_posts", "index.md"})
 
@@ -25,6 +26,7 @@ def settle(contents: SiteContents) -> None:
             f"`docbuild rollback {gone[0]}` brings a version back."
         )
     contents.follow_releases()
+    _note_withdrawn(contents)
     _write_aliases(contents)
     _write_nojekyll(contents)
     root_copy.write(contents)
@@ -37,6 +39,15 @@ def settle(contents: SiteContents) -> None:
     elif contents.is_foreign(STABLE):
         contents.standing.append("docbuild did not write `stable`, so it does not follow releases.")
     _write_manifest(contents)
+
+
+def _note_withdrawn(contents: SiteContents) -> None:
+    manifest, stored = contents.manifest, contents.stored
+    gone = {*stored.withdrawn, *stored.release_tags}.difference(manifest.release_tags)
+    finals = (entry.release for entry in manifest.versions if entry.release)
+    newest = next((release for release in finals if not release.is_prerelease), None)
+    withdrawn = (tag for tag in gone if newest is None or tag_order(tag)[0] > newest)
+    contents.manifest = replace(manifest, withdrawn=tuple(sorted(withdrawn)))
 
 
 def _write_manifest(contents: SiteContents) -> None:

@@ -1,5 +1,6 @@
 """Writes the files that count at the site's root: docbuild's own, and those that a build made for it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
@@ -8,10 +9,11 @@ from docbuild import stamp
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.messages import listed
 from docbuild.site import address, host_redirects
-from docbuild.site.names import ASSETS, STABLE, counts_only_at_root
+from docbuild.site.names import ASSETS, STABLE, counts_only_at_root, is_site_file
 from docbuild.site.rootfiles import not_found_head, root_files
 from docbuild.text import decode
 
+_NO_PAGE = re.compile(r"\*|\$rest|^/?en/(latest|stable)/")
 #: Gives a file of a version, by that version's name and the file's path.
 Reader = Callable[[str, str], bytes | None]
 
@@ -21,12 +23,12 @@ def write(contents: SiteContents) -> None:
     pages = contents.files(manifest.home) if manifest.home else {}
     wanted = root_files(manifest, pages, contents.templates, contents.project.settings.head)
     wanted |= _from_builds(contents) | _own_not_found_page(contents)
-    written, left = {}, []
+    written, left, earlier = {}, [], _from_earlier_build(contents)
     for path in sorted(wanted.keys() | manifest.written.keys()):
         present = contents.get(path)
         oid = contents.objects.identify(wanted[path]) if path in wanted else None
         ours = path.startswith(f"{ASSETS}/") or not present
-        if present and not ours and present.oid not in (oid, manifest.written.get(path)):
+        if present and not ours and present.oid not in (oid, manifest.written.get(path), earlier.get(path)):
             left += [path] * bool(oid)
         elif oid:
             contents.write(path, wanted[path])
@@ -39,9 +41,28 @@ def write(contents: SiteContents) -> None:
     if left:
         contents.standing.append(
             f"Left {', '.join(left)} alone, which docbuild did not write. "
-            "To have docbuild's own, remove yours from the branch or run `docbuild adopt --force`."
+            + "On GitHub Pages, `redirects` needs docbuild's 404.html. "
+            * ("404.html" in left and bool(manifest.redirects))
+            + "To have docbuild's own, remove yours from the branch or run `docbuild adopt --force`."
+        )
+    if idle := [old for old in manifest.redirects if _NO_PAGE.search(old)]:
+        contents.standing.append(
+            f"`redirects` has {listed(idle)}, which does nothing. Name each page from its version's folder, "
+            "with no `*` and no `/en/latest/`."
         )
     _write_redirects(contents)
+
+
+def _from_earlier_build(contents: SiteContents) -> dict[str, str]:
+    """The ids of the adopted site's files that the docs still build, and so were built then."""
+    adopted = contents.root_record.adopted if contents.manifest.root == STABLE else {}
+    return {
+        path: adopted[path]
+        for name in suppliers(contents)
+        for path in filter(is_site_file, adopted)
+        for built in (stamp.NOT_FOUND_PAGES if path == "404.html" else [path])
+        if contents.get(f"{name}/{built}") and path != "CNAME"
+    }
 
 
 def suppliers(contents: SiteContents) -> list[str]:
@@ -124,6 +145,8 @@ def _write_redirects(contents: SiteContents) -> None:
     names = (name for name in suppliers(contents) if contents.get(f"{name}/{host_redirects.FILE}"))
     supplied = next((contents.read(f"{name}/{host_redirects.FILE}") for name in names), None)
     lines = decode(supplied or b"").strip().splitlines()
+    # An earlier site has the docs' own lines too, and they must change when the docs do.
+    own = "".join(line for line in old.splitlines(True) if not line.strip() or line.rstrip() not in lines)
     # Above a prefix lies someone else's site, which gets no new file unasked.
     if base == "/" or old or lines or manifest.redirects:
         top = contents.tree.listing(contents.path(manifest.home)) if manifest.home else {}
@@ -132,5 +155,5 @@ def _write_redirects(contents: SiteContents) -> None:
         at = next((at for at, line in enumerate(lines) if line.split()[:1] == ["/*"]), len(lines))
         lines[at:at] = rules
     present = contents.tree.get(file)
-    if (new := host_redirects.merged(old, lines, base)) != old and (not present or present.is_file):
+    if (new := host_redirects.merged(own, lines, base)) != old and (not present or present.is_file):
         contents.tree.put(file, contents.objects.add_file(new.encode()) if new else None)
