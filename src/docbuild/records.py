@@ -155,6 +155,7 @@ class Rendered:
     #: The pages that have examples, each with whether they are known to show times or random numbers.
     with_examples: Mapping[str, bool] = field(default_factory=dict)
     front: str = "index.html"  #: The root document's page.
+    digests: Mapping[str, str] = field(default_factory=dict)  #: The start of each file's SHA-256, if known.
 
 
 @dataclass(frozen=True)

@@ -164,6 +164,11 @@ class Strategy(Message):
         return self.mode <= Mode.INCREMENTAL
 
 
+TOKEN_MARK = (
+    "735162"  # Most tokens hold this, so one search finds them. No lexer or change of case alters it.
+)
+
+
 @dataclass
 class Token(Message):
     """A placeholder in the rendered files, and what stamping puts there."""
@@ -188,6 +193,7 @@ class Pages(Message):
     preload: Preload | None = None
     examples: dict[str, str] = field(default_factory=dict)  # why each one ran that did
     with_examples: dict[str, bool] = field(default_factory=dict)  # by page: whether one is unsteady
+    files: dict[str, str] = field(default_factory=dict)  # the start of each one's SHA-256, if that is known
 
 
 @dataclass

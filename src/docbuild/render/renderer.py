@@ -92,6 +92,7 @@ class Renderer:
             placeholders=tuple(Placeholder(each.token, each.value, each.kind) for each in pages.tokens),
             title=pages.title,
             front=pages.front,
+            digests=pages.files,
             builder=checkout.builder,
             sources=pages.sources,
             warnings=found,

@@ -157,13 +157,14 @@ def load_packages(data: bytes | None, name: str) -> Packages:
 
 
 def dump_digests(digests: Mapping[str, str]) -> bytes:
-    return documents.dump({"pages": dict(sorted(digests.items()))})
+    return documents.dump({"pages": dict(sorted(digests.items())), "hash": "sha256"})
 
 
 def load_digests(data: bytes | None) -> dict[str, str] | None:
     """None when they cannot be read, which costs only time."""
     try:
-        return text_table(documents.load(data or b"", MAX_BYTES), "pages")
+        document = documents.load(data or b"", MAX_BYTES)
+        return text_table(document, "pages") if document.get("hash") == "sha256" else None
     except ValueError:
         return None
 

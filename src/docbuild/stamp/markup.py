@@ -28,7 +28,8 @@ def title_start(head: bytes) -> int:
 def canonical_links(head: bytes) -> list[tuple[int, int]]:
     if b"canonical" not in head.lower():
         return []
-    return [part.span() for part in _CANONICAL.finditer(head) if part.lastgroup == "link"]
+    end = head.find(b">", head.lower().rfind(b"canonical")) + 1
+    return [part.span() for part in _CANONICAL.finditer(head, 0, end) if part.lastgroup == "link"]
 
 
 def is_redirect(head: bytes) -> bool:

@@ -1,18 +1,19 @@
 """Fills in the placeholders that rendering left for what changes with each commit."""
 
 import json
-import os
 import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from docbuild.guest.protocol import TOKEN_MARK
 from docbuild.paths import is_html, is_page
 from docbuild.records import Label, Placeholder
 from docbuild.stamp.markup import context, escape
 from docbuild.stamp.page import is_shared
 
+_MARK = TOKEN_MARK.encode()
 _ORDINARY = re.compile(r"[^\x00-\x1f\"'<>&\\`$]*")
 _CODE = re.compile(rb"<(?:pre>|code class=[^<>]*highlight)[^<]*+(?:<(?!/pre>|/code>)[^<]*+)*+")
 _SPAN = re.compile(rb"</?span\b[^<>]*>")
@@ -34,8 +35,6 @@ class Filler:
         self.exact = {"stamp": label.stamp}
         self._values: list[_Value] = []
         capitals = []
-        commits = [each.token.encode() for each in placeholders if each.kind == "commit"]
-        self._commit_start = os.path.commonprefix(commits) or b""  # noqa: RUF071
         seen: Counter[str] = Counter()
         for placeholder in placeholders:
             text, key = placeholder.value, None
@@ -49,6 +48,14 @@ class Filler:
             if placeholder.kind == "other" and value.token.upper() != value.token:  # As in `release.upper()`.
                 capitals.append(value._replace(token=value.token.upper(), text=text.upper()))
         self._values += capitals
+        # A bundle from an older docbuild has tokens without the mark.
+        self._are_marked = all(_MARK in value.token for value in self._values)
+        self._tails = tuple(value.token[value.token.find(_MARK) :] for value in self._values)
+
+    @property
+    def written(self) -> object:
+        """All that goes into the files."""
+        return self._values
 
     def fill(self, path: str, data: bytes) -> bytes:
         """A rendered file with its values."""
@@ -56,17 +63,27 @@ class Filler:
             return self.fill("", header[0]) + self._fill_compressed(data[header.end() :])
         if b"\0" in data[:8000] and not is_page(path):
             return data
-        if self._values and is_html(path) and b"highlight" in data:
+        values = self._values_in(data)
+        if values is None and is_html(path) and b"highlight" in data:
             data = _CODE.sub(self._with_whole_tokens, data)
-        has_commit = self._commit_start in data
-        for value in self._values:
-            if not has_commit and value.token.startswith(self._commit_start):
-                continue
+        for value in self._values if values is None else values:
             if is_html(path) and (value.key or not value.ordinary):
                 data = _fill_html(data, value, elements=is_page(path))
             else:
                 data = data.replace(value.token, _spell(path, value))
         return data
+
+    def _values_in(self, data: bytes) -> list[_Value] | None:
+        """Found in one search. None if that cannot tell, as when a token is in pieces."""
+        if not self._are_marked:
+            return None
+        starts, at = [], -1
+        while (at := data.find(_MARK, at + 1)) >= 0:
+            if not data.startswith(self._tails, at):
+                return None
+            starts.append(data[at : at + 40])
+        near = b" ".join(starts)
+        return [value for value, tail in zip(self._values, self._tails, strict=True) if tail[:40] in near]
 
     def _with_whole_tokens(self, block: re.Match[bytes]) -> bytes:
         """Highlighting may cut a token in pieces. The tags between them move to its end."""

@@ -6,7 +6,9 @@ import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
+from docbuild import cache
 from docbuild.paths import address, is_asset, is_page, walk
 from docbuild.records import Label, Rendered
 from docbuild.stamp import addresses
@@ -35,7 +37,7 @@ class Stamper:
 
     def __init__(self, rendered: Rendered, label: Label) -> None:
         self._rendered = rendered
-        self._label = label
+        self.label = label
         self._filler = Filler(rendered.placeholders, label)
         #: The files that stamping adds.
         self.added: dict[str, bytes] = {}
@@ -56,6 +58,19 @@ class Stamper:
                 return None
         return None
 
+    def lasting_key(self) -> str | None:
+        """While this stays, a file that stands alone is stamped alike. None if it changes with each merge."""
+        if not is_shared(self.label):
+            return None
+        label = {**vars(self.label), "stamp": "", "stable": sorted(self.label.stable)}
+        code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+        pages = self._rendered.front, sorted(self._rendered.sources)
+        return cache.key(label, self._filler.written, self._checksums, pages, code)
+
+    def stands_alone(self, path: str) -> bool:
+        """Whether a file is one of the build's, and its stamping looks at no other."""
+        return path not in self.added and not addresses.holds_addresses(path)
+
     def _is_file(self, path: str) -> bool:
         parts = path.replace("\\", "/").split("/")
         if ".." in parts or "" in parts or os.path.splitdrive(path)[0]:
@@ -70,14 +85,14 @@ class Stamper:
         may_be_page = is_page(path) or (has_suffix and not is_asset(path))
         data = self._filler.fill("page.html" if may_be_page else path, self._raw(path))
         if addresses.holds_addresses(path):
-            data = addresses.relocate(path, data, list(walk(self._rendered.folder)), self._label)
-        elif path == "objects.inv" and self._label.kind == "release":
-            data = _with_version(data, self._label.stamp)
+            data = addresses.relocate(path, data, list(walk(self._rendered.folder)), self.label)
+        elif path == "objects.inv" and self.label.kind == "release":
+            data = _with_version(data, self.label.stamp)
         if not may_be_page:
             return data
         for old, new in self._checksums:
             data = data.replace(old, new)
-        return label_page(path, data, self._label, surely_a_page=path in self._rendered.sources)
+        return label_page(path, data, self.label, surely_a_page=path in self._rendered.sources)
 
     def _raw(self, path: str) -> bytes:
         with open(os.path.join(self._rendered.folder, path), "rb", buffering=0) as file:

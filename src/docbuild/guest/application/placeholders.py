@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..digests import digest
 from ..job import Job
-from ..protocol import Token
+from ..protocol import TOKEN_MARK, Token
 
 if TYPE_CHECKING:
     from typing import Literal
@@ -20,7 +20,7 @@ _COUNT = re.compile(r"(.*\d.*?(?:dev|post)|.*\d-(?=\d+-g))([1-9]\d*)")
 
 
 def _token(name: str) -> str:
-    return f"0{digest('docbuild ' + name)[:14]}0"
+    return f"0{TOKEN_MARK}{digest('docbuild ' + name)[:8]}0"
 
 
 class Placeholders:
@@ -38,7 +38,6 @@ class Placeholders:
             self._hash = None
             return
         lengths = (*range(7, 13), len(job.commit)) if job.commit else ()
-        # These start alike, so that one search tells whether a page has any.
         self._hashes = {
             job.commit[:n]: self._add(f"{_token('hash')[:13]}{n:02}0", job.commit[:n], "commit")
             for n in lengths
@@ -48,7 +47,7 @@ class Placeholders:
             found = _COUNT.match(text)
             # `1.0.post1` alone is a release; with a hash, the number counts commits.
             if found and (found[1].endswith("dev") or any(job.commit[:7] in other for other in versions)):
-                token = str(int(_token(f"count {len(self._counts)}")[:12], 16))
+                token = TOKEN_MARK + str(int(digest(f"count {len(self._counts)}")[:8], 16))[:7]
                 self._counts.setdefault(found[0], found[1] + self._add(token, found[2], "other"))
         for local in dict.fromkeys(text.partition("+")[2] for text in versions):
             if job.commit and job.commit[:7] in local:

@@ -11,7 +11,7 @@ from ..application.placeholders import Placeholders
 from ..application.start import Application, Hooks, start
 from ..job import Job
 from ..protocol import Mode, Pages, Render, Restart
-from ..sphinx_api import interpreter, speedups, startup
+from ..sphinx_api import interpreter, speedups, startup, stubs
 from ..tracking import chance
 from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
@@ -72,7 +72,7 @@ class _Build(Hooks):
         self.examples.usage.begin(placeholders)
         tools.adapt(self.examples, app)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
-            speedups.write_stubs_quickly()
+            stubs.import_quickly()
             logos.keep_apart(app)
             borrowed = self.last.stubs if self.last and self.planner.strategy.mode is Mode.SKETCH else {}
             autosummary.keep_stubs(app, self.observer, self.new.stubs, borrowed)

@@ -30,7 +30,7 @@ class Query:
     reply: str = ""
     asked: Asked = field(default_factory=dict)  # by the foreign code that had a part in it
     warned: bool = False  # A warning may name a line, which any edit can move.
-    docstrings: dict[str, str] = field(default_factory=dict)  # for each object's name, a digest
+    looks: bool = False  # Foreign code was handed one of the library's objects, and may have used any of it.
 
 
 class ShownModule(NamedTuple):
@@ -48,7 +48,11 @@ class Reading(Work):
     doctree: str = ""
     effects: str = ""  # on Sphinx's tables
     queries: dict[str, Query] = field(default_factory=dict)  # by extension
+    outlines: dict[str, str] = field(default_factory=dict)  # for each name in those, a digest
+    files: list[str] = field(default_factory=list)  # that define them
+    is_vague: bool = False  # One of those digests does not stand for all that is shown.
     history: str = ""  # of the library, before this page
+    annotated: str = ""  # a part of that
     imports: list[Loaded] = field(default_factory=list)  # what it added to that history
     imports_in_turn: bool = False  # Making those before the page is read would change it.
     modules: list[str] = field(default_factory=list)  # the files of those that it documents

@@ -26,6 +26,7 @@ from .state import BuildState
 from .strategy import start_clean
 
 _OWN_NOTES = {("env", "dependencies"), ("env", "reread_always")}  # which autodoc writes each time it is asked
+_OF_QUERIES = ("queries", "outlines", "files", "is_vague", "imports_in_turn")
 
 
 class Reader(Phase[Reading]):
@@ -36,7 +37,11 @@ class Reader(Phase[Reading]):
         self.queries = Queries(state)
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
-        self._history, self._imported = "", 0  # of the library, when the current page's turn came
+        self._history, self._annotated, self._imported = (
+            "",
+            "",
+            0,
+        )  # of the library, when the current page's turn came
         state.compiled.on_text_template = self._note_template
         read_phase.replace_loop(self.app, self._read_all)
         read_phase.on_files_added(
@@ -78,6 +83,7 @@ class Reader(Phase[Reading]):
     def begin(self, name: str) -> None:
         read_phase.purge(self.app, name)
         self._history, self._imported = self.state.library.history(), len(self.state.observer.loaded)
+        self._annotated = self.state.library.annotated()
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
         return self._outdated_text(name, record, fresh) or self.queries.doubt(record, fresh, self.sketch)
@@ -102,7 +108,7 @@ class Reader(Phase[Reading]):
             record.effects, effects = state.store.move_here(record.effects)
             why = state.tables.conflict(effects)
         if not why and (not self.sketch or state.edits.files.intersection(record.modules)):
-            why = self._autodoc.catch_up(record, compare=not fresh and bool(state.edits.reason))
+            why = self._catch_up(record, fresh)
         if why:
             return why
         state.tables.replay(effects)
@@ -113,6 +119,18 @@ class Reader(Phase[Reading]):
             self.env.dlfiles.add_file(name, self.job.local(path))
         state.restore(record)
         return None
+
+    def _catch_up(self, record: Reading, fresh: bool) -> str | None:
+        """Make the page's imports, and name an object that is not what the page was told."""
+        edited = "" if fresh else self.state.edits.reason
+        history = record.history if self.sketch or not record.queries else self._history
+        is_unsure = bool(record.queries) and self.queries.is_unsure(record, fresh, history)
+        if not self._autodoc.catch_up(record, is_unsure):
+            return edited or "the library imports other modules"
+        why = self.queries.changed_name(record) if is_unsure or edited else None
+        if is_unsure and not why:
+            record.history, record.imports = history, self.state.observer.loaded[self._imported :]
+        return why
 
     def _lend(self, name: str, effects: Effects) -> None:
         if effects.lent:
@@ -131,6 +149,7 @@ class Reader(Phase[Reading]):
             if imported and self._replies and self._replies != _replies(reading):
                 self._start_over("a module changes what a page has shown before it imports it")
         reading.history, reading.imports = self._history, self.state.observer.loaded[self._imported :]
+        reading.annotated = self._annotated
         return reading
 
     def _confirm(self, name: str, earlier: Reading) -> Reading | None:
@@ -159,8 +178,9 @@ class Reader(Phase[Reading]):
         self._replies = _replies(reading)
         if self._replies != _replies(earlier) or state.observer.changed(trial.asked):
             return None
-        self._autodoc.note_docstrings(reading)
-        return replace(earlier, queries=reading.queries, imports=[], imports_in_turn=reading.imports_in_turn)
+        self.queries.finish(reading)
+        told = {name: getattr(reading, name) for name in _OF_QUERIES}
+        return replace(earlier, imports=[], history=self._history, **told)
 
     def _start_over(self, why: str) -> None:
         """Asking again has left its traces. A clean build asks again only to check a worker's pages."""
@@ -177,7 +197,7 @@ class Reader(Phase[Reading]):
             self.job.failed_page = self.job.relative(str(self.env.doc2path(name)))
             raise
         self.queries.reading = Reading()
-        self._autodoc.note_docstrings(reading)
+        self.queries.finish(reading)
         with observer.paused():
             for noted in self.env.dependencies.get(name, ()):
                 path = os.path.abspath(os.path.join(self.job.docs, noted))

@@ -85,7 +85,10 @@ class Phase(abc.ABC, Generic[Record]):
             return fresh, None
         if fresh:
             self._remove_outputs(fresh, always=True)
-            return fresh, self._due_to.get(name) or why_none
+            # What made it due may have been only that the pages before it had not had their turn.
+            if not old or self.outdated(name, old, False) or self.replay(name, old, False):
+                return fresh, self._due_to.get(name) or why_none
+            return old, None
         return old, (self.outdated(name, old, False) or self.replay(name, old, False)) if old else why_none
 
     def _due(self, names: list[str], old: dict[str, Record], tried: set[str]) -> list[str]:

@@ -66,6 +66,8 @@ class WholeSite:
         new.declared_versions, new.dates = sphinx.placeholders.declared, sphinx.placeholders.dates
         self._keep_files(sphinx, new)
         self._keep_questions(new, more_files)
+        assert new.pages
+        new.pages.files = {path: name[:16] for path, name in new.whole.outputs.items()}
         self.store.save_index(new)
         os.rename(self.job.html, self.out)
 

@@ -6,25 +6,29 @@ import functools
 import gc
 import sys
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Callable
+from typing import AbstractSet, Any, Callable, Set
 
 from . import internals
 
+HaveRun = Callable[[AbstractSet[int]], Set[int]]
 _TOOL = 4  # one of the two numbers that `sys.monitoring` leaves free
 _started: dict[int, CodeType] = {}
 
 
 @functools.lru_cache(None)
-def watch_calls() -> Callable[[CodeType], bool]:
-    """Returns a test of whether code has run since now. Where Python cannot tell, all code has."""
+def watch_calls() -> HaveRun:
+    """Returns what picks, from the ids of code objects, those that have run since now, or else all.
+
+    It goes by ids because in a fork each object that is touched costs a copy of its page of memory.
+    """
     monitoring = getattr(sys, "monitoring", None)
     try:
         return _monitor(monitoring) if monitoring else _counter()
     except (ImportError, ValueError, StopIteration):  # no ctypes, the number is taken, or no counter
-        return lambda code: True
+        return set
 
 
-def _monitor(monitoring: Any) -> Callable[[CodeType], bool]:
+def _monitor(monitoring: Any) -> HaveRun:
     def starting(code: CodeType, _: int) -> Any:
         _started[id(code)] = code
         return monitoring.DISABLE
@@ -32,10 +36,10 @@ def _monitor(monitoring: Any) -> Callable[[CodeType], bool]:
     monitoring.use_tool_id(_TOOL, "docbuild")
     monitoring.register_callback(_TOOL, monitoring.events.PY_START, starting)
     monitoring.set_events(_TOOL, monitoring.events.PY_START)
-    return lambda code: id(code) in _started
+    return lambda ids: _started.keys() & ids
 
 
-def _counter() -> Callable[[CodeType], bool]:
+def _counter() -> HaveRun:
     """Before 3.12, CPython counts the first calls in each code object, to learn what is worth optimising.
 
     A trace function would double an example's time. The counter's place is found by trying it out.
@@ -54,7 +58,7 @@ def _counter() -> Callable[[CodeType], bool]:
     )
     place -= place % 2
     unused, read = pictures[0][place : place + 2], ctypes.string_at
-    return lambda code: read(id(code) + place, 2) != unused
+    return lambda ids: {each for each in ids if read(each + place, 2) != unused}
 
 
 def on_docstring_read(note: Callable[[Any, Any], None]) -> None:

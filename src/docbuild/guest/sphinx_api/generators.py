@@ -6,6 +6,7 @@ import copy
 import functools
 import importlib
 import os
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -15,6 +16,7 @@ from typing import Any, Callable, Container
 from . import internals
 
 _FIELDS = ("name", "arguments", "options", "content", "lineno", "content_offset", "block_text")
+_WRITTEN_NAME = re.compile(r"\s*~?([^\W\d][\w.:]*)")
 
 
 def watch(run: Callable[[Any, Callable[[], Any]], Any], generated: Callable[[Any], None]) -> None:
@@ -90,6 +92,17 @@ def call_of(directive: Any, portable: Callable[[str], str]) -> Any:
     values["content"] = values["content"].data
     context = {key: each for key, each in settings.env.ref_context.items() if key.startswith("py:")}
     return kind.__module__, kind.__name__, values, context, places, settings.tab_width
+
+
+def names_in(directive: Any) -> list[str]:
+    """Each full name that the directive's argument or entries could stand for."""
+    lines = directive.arguments or directive.content
+    names = [found[1] for found in map(_WRITTEN_NAME.match, lines) if found]
+    context = directive.state.document.settings.env
+    modules = context.ref_context.get("py:module"), context.temp_data.get("autodoc:module")
+    classes = context.ref_context.get("py:class"), context.temp_data.get("autodoc:class")
+    starts = {".".join(filter(None, (a, b, " "))).strip() for a in (*modules, "") for b in (*classes, "")}
+    return [start + name for name in names for start in sorted(starts)]
 
 
 def _moved(places: list[Any], move: Callable[[str], str]) -> list[Any]:

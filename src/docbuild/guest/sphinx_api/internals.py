@@ -95,6 +95,9 @@ PATH_QUESTIONS = [
     Internal(f"os:{name}", "Patched to note who asks about a file; no audit event says so.", _ALWAYS)
     for name in ("stat", "lstat", "access", "readlink")
 ]
+GLOB_IN_FOLDER = Internal(
+    "glob:_glob1", "Its pattern is read, so that other files in the folder are no change.", _ALWAYS
+)
 START_PROGRAM = Internal(
     "_posixsubprocess:fork_exec",
     "Patched to note a process that multiprocessing spawns, as it does on macOS; no audit event says so.",
@@ -357,6 +360,15 @@ IMPORTER_TRACEBACK = Internal(
     "sphinx.ext.autodoc.importer:traceback",
     "Silenced while autosummary tries out a name, since it formats tracebacks that nobody sees.",
     until=(8, 2),
+)
+MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES = (
+    Internal(f"sphinx.ext.autosummary.generate:{name}", why, since)
+    for name, why, since in (
+        ("ensuredir", "Memoised, as it is called for each stub.", (7, 0)),
+        ("Path", "Made to resolve each folder once.", (8, 2)),
+        ("AutosummaryRenderer.render", "Made to look for each template once.", (7, 0)),
+        ("find_autosummary_in_lines", "Skipped for files without the directives that it looks for.", (7, 0)),
+    )
 )
 PRINT_SIDEBAR = Internal(
     "bs4:BeautifulSoup.decode", "Memoised on a sidebar of pydata-sphinx-theme's that several pages share."

@@ -80,6 +80,14 @@ def on_path_asked(note: Callable[[str, Any], None]) -> None:
         watch(internal)
 
 
+def pattern_of_glob() -> Any:
+    """That of the `glob.glob` which is listing a folder now."""
+    frame: Any = sys._getframe()
+    while frame.f_code.co_name != internals.GLOB_IN_FOLDER.name:
+        frame = frame.f_back
+    return frame.f_locals.get("pattern", "*")
+
+
 def on_process_started(note: Callable[[], None]) -> None:
     usual = internals.START_PROGRAM.get()
 
@@ -118,15 +126,15 @@ def _replace_in_os(internal: internals.Internal, function: Any) -> None:
     internal.set(function)
 
 
-def on_call(function: Any, note: Callable[[], None]) -> None:
-    """Call `note` before each call of `function`, wherever it is kept. Its signature and source stay."""
+def on_call(function: Any, note: Callable[[CodeType, Any, Any], None]) -> None:
+    """Call `note(code, args, kwargs)` before each call, wherever it is kept. Signature and source stay."""
     code = function.__code__
     if own_code(function) is not code or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         return
     usual = FunctionType(code, function.__globals__, None, None, function.__closure__)
 
     def calling(*args: Any, **kwargs: Any) -> Any:
-        note()
+        note(code, args, kwargs)
         return usual(*args, **kwargs)
 
     stand_in = _forwarder(str(inspect.signature(usual)), code.co_freevars)

@@ -6,7 +6,6 @@ import copyreg
 import functools
 import io
 import pickle
-import sys
 from types import BuiltinFunctionType, CodeType, SimpleNamespace
 from typing import Any, Callable
 
@@ -95,24 +94,6 @@ def index_words_quickly(indexer: Any) -> None:
 def print_once(sidebar: Any) -> None:
     if type(sidebar).__name__ == "BeautifulSoup":
         internals.PRINT_SIDEBAR.set(functools.lru_cache(None)(internals.PRINT_SIDEBAR.get(sidebar)), sidebar)
-
-
-def write_stubs_quickly() -> None:
-    if "sphinx.ext.autosummary" not in sys.modules or not internals.FAKE_DIRECTIVE.get(default=None):
-        return
-    usual, find = internals.IMPORTER_TRACEBACK.get(), internals.IMPORT_BY_NAME.get()
-    importer = sys.modules["sphinx.ext.autodoc.importer"]
-    silent = SimpleNamespace(**{**vars(usual), "format_exc": str})
-
-    def finding(*args: Any, **kwargs: Any) -> Any:
-        internals.IMPORTER_TRACEBACK.set(silent, importer)
-        try:
-            return find(*args, **kwargs)
-        finally:
-            internals.IMPORTER_TRACEBACK.set(usual, importer)
-
-    internals.IMPORT_BY_NAME.set(finding)
-    internals.FAKE_DIRECTIVE.set(functools.lru_cache(None)(internals.FAKE_DIRECTIVE.get()))
 
 
 def leave_environment_unsaved(app: Any) -> None:

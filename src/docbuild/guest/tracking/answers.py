@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import functools
 import os
 import re
@@ -17,10 +18,12 @@ Asked = Dict[Question, Optional[str]]
 # About a path
 CONTENT, KIND, SIZE, STAT, LINK = "content", "kind", "size", "stat", "link"
 ENTRIES, ENTRY_STATS, MODULES = "entries", "entry stats", "modules"  # what is in a folder
+MATCHES = "matches"  # the part of that which a pattern matches; the subject is the pattern's path
 VARIABLE = "variable"  # with no name, all of them
 LASTING = "*"  # in place of a name: all but those that shells and CI systems set anew for each run
 OF_ONE_RUN = re.compile(
     r"(GITHUB|ACTIONS|RUNNER|CI|GITLAB)_|(_|(OLD)?PWD|SHLVL|HOSTNAME|SOURCE_DATE_EPOCH|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID)$"
+    r"|(SSH_(CLIENT|CONNECTION|TTY)|(I?TERM|XDG)_SESSION_ID|WINDOWID|TMUX(_PANE)?|ImageVersion)$"
 )
 TOOL = "tool"  # which program a name on the PATH stands for
 PROGRAM = "program"  # another program or the network; no two answers are the same
@@ -42,6 +45,7 @@ REASONS = {
     PLACE: "an extension's {} changed",
     COMMON[0]: "an extension changed the settings or scripts",
     ENTRIES: "files were added to {} or removed",
+    MATCHES: "files that match {} were added or removed",
     EXAMPLE: "one of its examples ran again",
 }
 
@@ -53,6 +57,7 @@ class Loaded(NamedTuple):
     mocks: list[str]
     part: str = ""
     annotations: dict[str, str] | None = None
+    by_library: bool = False  # whether its own code made the import
 
 
 class Answers:
@@ -71,6 +76,7 @@ class Answers:
             ENTRIES: lambda path: (
                 _entries(path, os.path.isdir, self.own_files) if os.path.exists(path) else []
             ),
+            MATCHES: self._matches,
             ENTRY_STATS: lambda path: _entries(path, _stat),
             MODULES: lambda path: [
                 name.partition("-")[0] for name, fits in _entries(path, self._is_importable) if fits
@@ -94,6 +100,12 @@ class Answers:
             return None
 
         return answering
+
+    def _matches(self, pattern: str) -> object:
+        folder, name = os.path.split(pattern)
+        names = fnmatch.filter(os.listdir(folder), name) if os.path.exists(folder) else []
+        paths = (os.path.join(folder, each) for each in sorted(names) if each != "__pycache__")
+        return [(os.path.basename(path), os.path.isdir(path)) for path in paths if path not in self.own_files]
 
     def _content(self, name: str) -> str | None:
         path = self.job.local(name)

@@ -21,10 +21,11 @@ class Ran(NamedTuple):
 
 class Calls:
     def __init__(self) -> None:
-        self._has_run = executed.watch_calls()
-        self._functions: dict[str, list[CodeType]] = {}
+        self._have_run = executed.watch_calls()
+        self._paths: set[str] = set()
+        self._functions: dict[int, tuple[str, CodeType]] = {}  # by id
         self._modules: list[tuple[str, CodeType]] = []  # those that are not in `_functions` yet
-        self._keepers: dict[str, list[CodeType]] = {}
+        self._keepers: dict[int, tuple[str, CodeType]] = {}
         self.borrowed: set[int] = set()  # code that was handed to a compiler, such as Numba's
         self.in_sight: set[int] = set()  # code whose reading of docstrings was seen
 
@@ -35,24 +36,27 @@ class Calls:
         """Call this before a fork, so that each fork need not do the same."""
         # A signal's handler or another thread may report meanwhile, so a module leaves the list last.
         for path, module in list(self._modules):
-            self._functions.setdefault(path, []).extend(_outermost(module))
-            self._keepers.setdefault(path, []).extend(filter(_keeps_docstring, all_code(module)))
+            self._functions.update({id(each): (path, each) for each in _outermost(module)})
+            self._keepers.update(
+                {id(each): (path, each) for each in all_code(module) if _keeps_docstring(each)}
+            )
+            self._paths.add(path)
             with suppress(ValueError):
                 self._modules.remove((path, module))
 
-    def functions(self, path: str) -> list[CodeType]:
-        """Those that have run."""
-        return [each for each in self._functions[path] if self._has_run(each) or id(each) in self.borrowed]
+    def functions(self) -> list[tuple[str, CodeType]]:
+        """Those that have run, each with its file."""
+        self.prepare()
+        known = self._functions.keys()
+        return [self._functions[each] for each in self._have_run(known) | (known & self.borrowed)]
 
     def report(self) -> dict[str, Ran]:
-        self.prepare()
-        return {
-            path: Ran(
-                {each.co_firstlineno for each in self.functions(path)},
-                any(self._has_run(each) and id(each) not in self.in_sight for each in keepers),
-            )
-            for path, keepers in self._keepers.items()
-        }
+        ran = self.functions()
+        keeping = {self._keepers[each][0] for each in self._have_run(self._keepers.keys()) - self.in_sight}
+        found = {path: Ran(set(), path in keeping) for path in self._paths}
+        for path, code in ran:
+            found[path].lines.add(code.co_firstlineno)
+        return found
 
 
 def all_code(code: CodeType) -> Iterator[CodeType]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import os
 import sys
 import types
@@ -11,7 +12,7 @@ from typing import Any, Iterator
 
 from ..digests import digest
 from ..sphinx_api import common_state, interpreter, startup
-from . import chance
+from . import arguments, chance
 from .answers import CHANCE, CODE, COMMON
 from .library import Library
 from .observer import Observer, Seen
@@ -91,7 +92,7 @@ class Foreign:
                     self.roots.setdefault(owner, {})[id(part)] = part
         for owner, each in Picture(self.values, new, opened=self.roots).met:
             if type(each) is types.FunctionType and owner in self.roots:
-                interpreter.on_call(each, lambda owner=owner: self.ran(owner))  # type: ignore[misc]
+                interpreter.on_call(each, functools.partial(self._called, owner))
         if new:
             self._modules.start(each for each in list(sys.modules.values()) if self._owner_of(each))
         return Picture(self.values, root).watch(*tables)
@@ -132,6 +133,12 @@ class Foreign:
                 root = [*(Globals(scope_of(module)) for _, module in modules), *roots.values()]
             self._states[owner] = (len(sys.modules), len(roots)), root
         return self.places.get((CODE, owner), root, [owner])
+
+    def _called(self, owner: str, code: types.CodeType, args: Any, kwargs: Any) -> None:
+        seen = self.observer.seen
+        if seen.documents and not seen.looks and not self.observer.is_paused:
+            seen.looks = arguments.reach_library(self.values, code, args, kwargs)
+        self.ran(owner)
 
     def ran(self, owner: str) -> None:
         observer = self.observer

@@ -43,21 +43,20 @@ class Leaks:
     def end(self, code: str) -> tuple[dict[str, str], dict[str, str]]:
         """The places that it may have read, each with who did, and those that it changed, each with how."""
         changes: dict[str, str] = {}
+        glances: dict[int, Any] = {}
         for name, module in self._modules():
-            now, before = dict(self._places(module)), self._before.get(name, {})
-            for key in {*now, *before}:
+            now, before = dict(self._places(module, glances)), self._before.get(name, {})
+            for key in {*now, *before} if now != before else ():
                 if now.get(key) != before.get(key):
                     how = _how(before.get(key), now.get(key))
                     changes[key[1]] = how if changes.get(key[1], how) == how else ALTERED
         readers: dict[str, set[str]] = {word: {code} for word in re.findall(r"\w+", code)}
         late = set(readers)
-        self._observer.calls.prepare()
-        for path in self._observer.imported:
-            for function in self._observer.calls.functions(path):
-                words = _words(function)
-                late.update(() if id(function) in self._early else words)
-                for word in words:
-                    readers.setdefault(word, set()).add(function.co_name)
+        for _, function in self._observer.calls.functions():
+            words = _words(function)
+            late.update(() if id(function) in self._early else words)
+            for word in words:
+                readers.setdefault(word, set()).add(function.co_name)
         needs = {
             word: (WRITES if word in changes else "" if word in late else EARLY) + digest(repr(sorted(each)))
             for word, each in readers.items()
@@ -72,29 +71,31 @@ class Leaks:
 
     def _note_new(self) -> None:
         if len(self._before) < len(self._observer.imported):
-            for name, module in self._modules():
-                if name not in self._before:
-                    self._before[name] = dict(self._places(module))
-                    self._note_early(scope_of(module)["__file__"])
+            new = {name: module for name, module in self._modules() if name not in self._before}
+            glances: dict[int, Any] = {}
+            self._before.update({name: dict(self._places(each, glances)) for name, each in new.items()})
+            self._note_early({scope_of(module)["__file__"] for module in new.values()} - self._noted)
         self._settings = {**dict(_settings(self._observer.owners)), **self._settings}
 
-    def _note_early(self, path: str) -> None:
+    def _note_early(self, paths: set[str]) -> None:
         """That a function has run cannot be undone, so these count as run by every example."""
-        if path not in self._noted:
-            self._noted.add(path)
-            self._observer.calls.prepare()
-            self._early.update(map(id, self._observer.calls.functions(path)))
+        if paths:
+            self._noted |= paths
+            self._early.update(id(code) for path, code in self._observer.calls.functions() if path in paths)
 
     def _modules(self) -> Iterator[tuple[str, Any]]:
         imported = self._observer.imported
-        return (each for each in list(sys.modules.items()) if scope_of(each[1]).get("__file__") in imported)
+        return ((name, module) for name, module, path in self._observer.own_modules() if path in imported)
 
-    def _places(self, module: Any) -> Iterator[tuple[tuple[str, str], Any]]:
+    def _places(self, module: Any, glances: dict[int, Any]) -> Iterator[tuple[tuple[str, str], Any]]:
+        """`glances` has those of this pass by id, since packages export the same values again."""
         scope, owners = scope_of(module), self._observer.owners
         for name, value in list(scope.items()):
             kind = type(value)
             if not name.startswith("__") and not issubclass(kind, ModuleType):
-                yield ("", name), glance(value, owners)
+                if id(value) not in glances:
+                    glances[id(value)] = glance(value, owners)
+                yield ("", name), glances[id(value)]
                 if issubclass(kind, type) and vars(value).get("__module__") == scope.get("__name__"):
                     for part, each in list(vars(value).items()):
                         if not part.startswith(("__", "_abc")):

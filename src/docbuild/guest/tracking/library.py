@@ -26,6 +26,7 @@ class Library:
         self._contents: list[Globals] = []
         self._loaded = 0
         self._steps: tuple[list[Loaded], str] = [], ""  # those of its history, and their digest
+        self._annotated = digest(repr([]))
         self.changes = ""  # stands for what earlier work has done to it
         self._watching = False
         self._before: tuple[int, str] | None = None
@@ -36,7 +37,13 @@ class Library:
         """Stands for the modules that have been imported, in their order, and for changes to them."""
         if self._steps[0] != self.observer.loaded:
             self._steps = [*self.observer.loaded], digest(repr(self.observer.loaded))
+            self._annotated = digest(repr([step for step in self._steps[0] if step.annotations]))
         return self._steps[1] + self.changes
+
+    def annotated(self) -> str:
+        """Stands for the part of that history which autodoc's annotations make up."""
+        self.history()
+        return self._annotated
 
     def use(self) -> None:
         observer = self.observer

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, ContextManager, Iterator
 
 from ..job import Job, read_file
 from ..sphinx_api import interpreter, startup
@@ -45,6 +45,7 @@ class Seen:
     warnings: list[str] = field(default_factory=list)
     leaves: str = ""  # what it leaves for later work that cannot be replayed
     documents: bool = False  # it is autodoc's, so the files that it reads count as the library's
+    looks: bool = False  # as part of that, foreign code has used one of the library's objects
     known_program: bool = False  # an adapter answers for the programs that it starts
 
     def owners(self) -> str:
@@ -54,6 +55,24 @@ class Seen:
 
 class _Thread(threading.local):
     paused = False
+
+
+class _Pause:
+    """A build enters a million of these, for which a generator is too slow."""
+
+    __slots__ = ("_is_guard", "_other", "_thread")
+
+    def __init__(self, thread: _Thread, paused: bool, is_guard: bool) -> None:
+        self._thread, self._other, self._is_guard = thread, paused, is_guard
+
+    def __enter__(self) -> None:
+        self._other, self._thread.paused = self._thread.paused, self._other
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if self._is_guard and isinstance(error, Exception):
+            traceback.print_exception(type(error), error, error.__traceback__)
+            os._exit(1)
+        self._thread.paused = self._other
 
 
 class Observer:
@@ -73,6 +92,7 @@ class Observer:
         self.on_trees: Callable[[], None] = lambda: None
         self.on_program: Callable[[], None] = lambda: None
         self._thread = _Thread()
+        self._not_own: set[str] = set()  # the names of installed modules
         self._diverted: Callable[[str, tuple[Any, ...]], None] | None = None
         home = os.path.expanduser("~")
         caches = (os.environ.get("XDG_CACHE_HOME") or f"{home}/.cache", f"{home}/Library/Caches")
@@ -91,7 +111,8 @@ class Observer:
                 self._diverted("module", (path,))
             else:
                 self.on_import()
-                self.loaded.append(Loaded(loader.name, startup.current_mocks()))
+                is_nested = self.owners.behalf() == LIBRARY
+                self.loaded.append(Loaded(loader.name, startup.current_mocks(), by_library=is_nested))
             self.imported[path] = source
             code = compile_once(source, path, lambda: loader.source_to_code(source, path))
             self.calls.add(path, code)
@@ -111,36 +132,35 @@ class Observer:
         self._diverted = hear
         self._thread.paused = _Thread.paused = True
 
+    def own_modules(self) -> list[tuple[str, Any, str]]:
+        """The project's modules, each after its name and before its file."""
+        modules, found = dict(sys.modules), []
+        for name in sorted(modules.keys() - self._not_own):
+            path = scope_of(modules[name]).get("__file__")
+            if (
+                isinstance(path, str)
+                and self.owners.is_projects(path)
+                and not name.startswith("docbuild_guest")
+            ):
+                found.append((name, modules[name], path))
+            elif isinstance(path, str) and path.startswith(self.owners.installed):
+                self._not_own.add(name)
+        return found
+
     def compiled_modules(self) -> list[str]:
         """The project's modules whose import is not seen."""
-        modules = (
-            module for name, module in list(sys.modules.items()) if not name.startswith("docbuild_guest")
-        )
-        files = (scope_of(module).get("__file__") for module in modules)
-        own = [path for path in files if isinstance(path, str) and self.owners.is_projects(path)]
-        return [self.job.portable(path) for path in own if path not in self.imported]
+        return [self.job.portable(path) for _, _, path in self.own_modules() if path not in self.imported]
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self) -> ContextManager[None]:
         """Surrounds the cache's own work, which is not observed, where the project's code is the caller.
 
         That code might catch an exception, as autodoc does, and the fault would look like the project's.
         So the process ends instead, and the host builds plainly.
         """
-        with self.paused():
-            try:
-                yield
-            except Exception:
-                traceback.print_exc()
-                os._exit(1)
+        return _Pause(self._thread, True, is_guard=True)
 
-    @contextmanager
-    def paused(self, paused: bool = True) -> Iterator[None]:
-        before, self._thread.paused = self._thread.paused, paused
-        try:
-            yield
-        finally:
-            self._thread.paused = before
+    def paused(self, paused: bool = True) -> ContextManager[None]:
+        return _Pause(self._thread, paused, is_guard=False)
 
     @property
     def is_paused(self) -> bool:
@@ -261,7 +281,10 @@ class Observer:
     def _read(self, event: str, path: str) -> None:
         if not path or path in self.seen.written:
             return
-        kind = kind_of_question(event, *self.owners.caller())
+        caller, through = self.owners.caller()
+        kind = kind_of_question(event, caller, through)
+        if kind == kinds.ENTRIES and "_glob1" in through:
+            kind, path = kinds.MATCHES, os.path.join(path, os.fsdecode(interpreter.pattern_of_glob()))
         if (
             kind == kinds.STAT and path in sys.path
         ):  # Whoever lists installed packages keeps them by that time.

@@ -103,10 +103,13 @@ class Owners:
 
     def behalf(self) -> str:
         """The library if any of its code is running, or a package that is being imported. Otherwise ""."""
-        for frame in _frames():
-            owner, code = self.of_scope(frame.f_globals), frame.f_code
+        frame, known = sys._getframe().f_back, self._by_file
+        while frame:  # This is asked for each file, so it spares itself the calls.
+            scope, code, frame = frame.f_globals, frame.f_code, frame.f_back
+            file = scope.get("__file__")
+            owner = (type(file) is str and known.get(file)) or self.of_scope(scope)
             is_import = code.co_name == "<module>" and code.co_filename.startswith(self.installed)
-            if owner == LIBRARY or (owner != PYTHON and is_import):
+            if owner == LIBRARY or (is_import and owner != PYTHON):
                 return owner
         return ""
 

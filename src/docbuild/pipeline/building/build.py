@@ -92,7 +92,7 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
 
 
 def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
-    rendered = replace(rendered, folder=ready.finish(rendered)) if ready.finish else rendered
+    rendered = replace(rendered, folder=ready.finish(rendered), digests={}) if ready.finish else rendered
     secrets.refuse_in_site(rendered.folder, ready)
     return rendered
 

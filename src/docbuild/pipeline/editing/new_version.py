@@ -10,8 +10,9 @@ from docbuild import cache, stamp
 from docbuild.paths import is_page, walk
 from docbuild.pipeline.editing import additions
 from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.stamp_memo import StampMemo
 from docbuild.progress import stage
-from docbuild.publish.objects import Node
+from docbuild.publish.objects import FILE, Node
 from docbuild.records import Build, Label, Revision
 from docbuild.site import limits, storage
 from docbuild.site.manifest import Entry
@@ -52,12 +53,12 @@ class NewVersion:
     @cached_property
     def digests(self) -> dict[str, str]:
         """A checksum of each file before stamping."""
-        found, folder = {}, self.build.rendered.folder
-        for path in walk(folder):
+        found, folder = dict(self.build.rendered.digests), self.build.rendered.folder
+        for path in () if found else walk(folder):
             with open(os.path.join(folder, path), "rb", buffering=0) as opened:
                 limits.check_file(self.entry.name, path, os.fstat(opened.fileno()).st_size)
                 data = opened.read()
-            found[path] = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
+            found[path] = hashlib.sha256(data).hexdigest()[:16]
         return dict(sorted(found.items()))
 
     def read(self, path: str) -> bytes | None:
@@ -107,20 +108,27 @@ class NewVersion:
 
     def _stamp(self, contents: SiteContents, label: Label) -> tuple[Node, int]:
         if label not in self._stamped:
-            name, size = self.entry.name, 0
+            name = self.entry.name
             stage(f"Stamping {name}")
             limits.warn_of_case(name, self.digests)
 
+            stamper = stamp.Stamper(self.build.rendered, label)
+            stored = {node.oid for node in contents.files(name).values()}
+            memo = StampMemo(contents.project, stamper, self.digests)
+            known = memo.load(stored)
+            sizes = {path: size for path, (_, size) in known.items()}
+
             def files() -> Iterator[tuple[str, bytes]]:
-                nonlocal size
-                for path, data in stamp.stamped(self.build.rendered, label):
+                for path in sorted({*self.digests, *stamper.added} - known.keys()):
+                    data = stamper.read(path)
+                    sizes[path] = len(data)
                     limits.check_file(name, path, len(data))
-                    size += len(data)
                     yield path, data
 
-            stored = {node.oid for node in contents.files(name).values()}
-            folder = contents.objects.add_folder(contents.objects.add_files(files(), stored))
-            self._stamped[label] = folder, size
+            nodes = contents.objects.add_files(files(), stored)
+            nodes |= {path: Node(FILE, oid) for path, (oid, _) in known.items()}
+            memo.save({path: (node.oid, sizes[path]) for path, node in nodes.items()})
+            self._stamped[label] = contents.objects.add_folder(nodes), sum(sizes.values())
         return self._stamped[label]
 
     def _changes(self, contents: SiteContents, folder: Node | None) -> PageChanges:

@@ -6,7 +6,7 @@ import os
 from typing import Any, Callable
 
 from ...job import read_file
-from ...sphinx_api import startup
+from ...sphinx_api import startup, stubs
 from ...tracking.observer import Observer
 
 
@@ -18,7 +18,8 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: d
         def generating(app: Any) -> None:
             before = set(observer.seen.written)
             if not borrowed:
-                generate(app)
+                with stubs.written_quickly():
+                    generate(app)
             with observer.paused():
                 kept.update(
                     {job.portable(path): read_file(path) or b"" for path in observer.seen.written - before}

@@ -14,12 +14,16 @@ from ...tracking.answers import PLACE, USE
 from ...tracking.observer import Seen
 from ..index import Query, Reading
 from ..state import BuildState
+from .outlines import Outlines
+
+_HISTORY = "an earlier page imports or changes the library"
 
 
 class Queries:
     def __init__(self, state: BuildState) -> None:
         self.state, self.app, self.observer = state, state.app, state.observer
         self.reading = Reading()  # of the current page; between pages, one that is thrown away
+        self.outlines = Outlines(self.observer, state.values, state.library.history)
 
     @contextmanager
     def asking(self, extension: str, call: Any) -> Iterator[list[Any]]:
@@ -35,6 +39,9 @@ class Queries:
                 yield reply
         finally:
             outer.warnings += inner.warnings
+            query.looks |= inner.looks
+            if inner.looks:
+                self.outlines.forget()
             query.warned |= bool(inner.warnings)
             outer.leaves = outer.leaves or inner.leaves
             with self.observer.guarded():
@@ -45,19 +52,47 @@ class Queries:
                 outer.asked.update({**places, **outer.asked})
                 self.observer.ask(*USE)
 
+    def note_names(self, names: list[str]) -> None:
+        """The page has just been told about these."""
+        known = self.reading.outlines
+        new = self.outlines.of([name for name in names if not known.get(name)])
+        known.update({name: each.digest for name, each in new.items()})
+
+    def finish(self, reading: Reading) -> None:
+        """The page is read. Something that it imported late may have changed what it showed early."""
+        now = self.outlines.of([*reading.outlines])
+        reading.imports_in_turn = any(
+            old not in ("", now[name].digest) for name, old in reading.outlines.items()
+        )
+        reading.outlines = {name: each.digest for name, each in now.items()}
+        files = {path for each in now.values() for path in each.files}
+        reading.files = sorted(map(self.state.job.portable, files))
+        reading.is_vague = any(each.is_vague for each in now.values())
+
+    def is_unsure(self, reading: Reading, fresh: bool, history: str) -> bool:
+        """Whether the library may differ from what the page saw in more than docstrings."""
+        return (self.state.edits.beyond_docstrings and not fresh) or reading.history != history
+
     def doubt(self, reading: Reading, fresh: bool, sketch: bool) -> str | None:
-        """Why the page's queries must be asked again, whatever its docstrings are."""
-        state, edits = self.state, self.state.edits
-        if not reading.queries or (sketch and not edits.files.intersection(reading.modules)):
+        """Why the page's queries must be asked again, whatever the outlines of its objects are."""
+        state, edits, queries = self.state, self.state.edits, reading.queries.values()
+        if not queries or (sketch and not edits.files.intersection(reading.modules)):
             return None
-        foreign = {each: old for query in reading.queries.values() for each, old in query.asked.items()}
-        is_ordered = reading.imports_in_turn and reading.imports
-        may_show_lines = bool(foreign and edits.files.intersection(reading.modules))
-        may_show_lines = may_show_lines or any(query.warned for query in reading.queries.values())
-        if edits.reason and not fresh and (may_show_lines or edits.beyond_docstrings or is_ordered):
-            return edits.reason
+        foreign = {each: old for query in queries for each, old in query.asked.items()}
+        is_edited = not fresh and not edits.files.isdisjoint((*reading.modules, *reading.files))
+        is_unsure = self.is_unsure(reading, fresh, reading.history if sketch else state.library.history())
+        # A page that is replayed would not add the annotations that an earlier one no longer does.
+        is_unseen = reading.is_vague or not (sketch or reading.annotated == state.library.annotated())
+        if is_unsure and (is_edited or is_unseen or any(query.looks for query in queries)):
+            return (not fresh and edits.reason) or _HISTORY
+        is_touchy = (reading.imports_in_turn and reading.imports) or any(query.warned for query in queries)
+        if (is_touchy and (is_unsure or (edits.reason and not fresh))) or (foreign and is_edited):
+            return (not fresh and edits.reason) or _HISTORY  # A warning or a hook may name a line.
         question = self.observer.changed(foreign)
-        if question:
-            return state.explain(question)
-        is_same = sketch or reading.history == state.library.history()
-        return None if is_same else "an earlier page imports or changes the library"
+        return state.explain(question) if question else None
+
+    def changed_name(self, reading: Reading) -> str | None:
+        now = self.outlines.of([*reading.outlines])
+        return next(
+            (f"{name} changed" for name, old in reading.outlines.items() if old != now[name].digest), None
+        )

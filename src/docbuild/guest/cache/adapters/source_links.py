@@ -49,6 +49,8 @@ class SourceLinks:
                 usual(app, tree)
                 reply += [[each.pformat() for each in line[size:]] for line, size in sizes]
                 reply.append(self._note_listings() if name == "viewcode" else None)
+            names = (f"{line['module']}.{line.get('fullname')}" for line, _ in sizes if line.get("module"))
+            self.queries.note_names([*names])
 
         def ask_again(calls: list[Any]) -> None:
             for call in calls:

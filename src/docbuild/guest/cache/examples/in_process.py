@@ -15,7 +15,7 @@ from ...tracking.leaks import ALTERED
 from . import imports, watching
 from .order import History, Order, is_name
 from .outputs import Outputs
-from .records import Record, Result, Step
+from .records import FAILED, Record, Result, Step
 from .sessions import Given, Outcome, Session
 from .usage import Usage
 
@@ -46,6 +46,11 @@ class InProcess:
                 draft.needs, draft.harmless = old.needs if old.after else {}, old.harmless
                 self._packages += old.packages
             record = self._attempt(draft, order.predecessors(draft))
+            if old:
+                record.packages = [*dict.fromkeys((*old.packages, *record.packages))]  # It had those already.
+                record.harmless |= old.harmless if self._is_same_run(old, record) else set()
+            if self.observer.in_worker and record.once != FAILED:
+                self.usage.records.put(record)  # The worker may have to leave the rest to the example's turn.
         while not order.holds_for(record):
             self.outputs.undo(record, order.history.values())
             draft.needs = record.needs
@@ -76,6 +81,14 @@ class InProcess:
                 return False
         record.harmless |= caches.keys()
         return True
+
+    def _is_same_run(self, old: Record, new: Record) -> bool:
+        """Whether the same functions of the same modules ran and showed the same, so that trials stand."""
+        ran = [
+            {name: (each.modules[name], lines) for name, lines in each.functions.items() if lines != set()}
+            for each in (old, new)
+        ]
+        return old.step.code == new.step.code and ran[0] == ran[1] and self._shown(old) == self._shown(new)
 
     def _shown(self, record: Record) -> object:
         pictures = {

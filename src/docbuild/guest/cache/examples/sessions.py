@@ -48,6 +48,7 @@ class Session:
         self.history: dict[str, str] = {}  # the run that each step so far stands for
         self._owner = os.getpid()
         observer.calls.prepare()
+        observer.own_modules()
         (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
         sys.stdout.flush()
         sys.stderr.flush()

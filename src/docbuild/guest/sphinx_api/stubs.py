@@ -1,0 +1,97 @@
+"""Spares autosummary the work that it repeats for each stub, without changing any result."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+from typing import Any, Callable, Iterator
+
+from . import internals
+
+
+@contextmanager
+def written_quickly() -> Iterator[None]:
+    """Surrounds the writing of stubs, during which no template changes and no folder goes."""
+    importlib.import_module("sphinx.ext.autosummary.generate")
+    with ExitStack() as undo:
+
+        def patch(internal: internals.Internal, wrap: Callable[[Any], Any]) -> None:
+            usual = internal.get(default=None)
+            if usual:
+                undo.callback(internal.set, usual)
+                internal.set(wrap(usual))
+
+        patch(internals.MAKE_STUB_FOLDER, functools.lru_cache(None))
+        patch(internals.STUB_PATH, _resolving_once)
+        patch(internals.RENDER_STUB, _finding_templates_once)
+        patch(internals.FIND_SUMMARIES, _where_there_are_any)
+        yield
+
+
+def _resolving_once(usual: Any) -> Any:
+    class Folder(type(usual())):  # type: ignore[misc]
+        def resolve(self) -> Any:
+            return resolved(str(self))
+
+    resolved = functools.lru_cache(None)(lambda text: usual(text).resolve())
+    return lambda *parts: (Folder if len(parts) == 1 and type(parts[0]) is str else usual)(*parts)
+
+
+def _finding_templates_once(usual: Any) -> Any:
+    def rendering(renderer: Any, *args: Any) -> Any:
+        jinja = renderer.env
+        if "get_template" not in vars(jinja):
+            jinja.get_template = _remembering(jinja.get_template)
+        return usual(renderer, *args)
+
+    return rendering
+
+
+def _remembering(find: Any) -> Any:
+    """Most stubs try two names that are not there."""
+    from jinja2 import TemplateNotFound
+
+    known: dict[object, Any] = {}
+
+    def finding(name: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs or len(args) > 1:
+            return find(name, *args, **kwargs)
+        if (name, args) not in known:
+            try:
+                known[name, args] = find(name, *args)
+            except TemplateNotFound:
+                known[name, args] = None
+        if known[name, args] is None:
+            raise TemplateNotFound(name)
+        return known[name, args]
+
+    return finding
+
+
+def _where_there_are_any(usual: Any) -> Any:
+    def finding(lines: list[str], *args: Any, **kwargs: Any) -> Any:
+        text = "".join(lines)
+        return usual(lines, *args, **kwargs) if "autosummary::" in text or "automodule::" in text else []
+
+    return finding
+
+
+def import_quickly() -> None:
+    if "sphinx.ext.autosummary" not in sys.modules or not internals.FAKE_DIRECTIVE.get(default=None):
+        return
+    usual, find = internals.IMPORTER_TRACEBACK.get(), internals.IMPORT_BY_NAME.get()
+    importer = sys.modules["sphinx.ext.autodoc.importer"]
+    silent = SimpleNamespace(**{**vars(usual), "format_exc": str})
+
+    def finding(*args: Any, **kwargs: Any) -> Any:
+        internals.IMPORTER_TRACEBACK.set(silent, importer)
+        try:
+            return find(*args, **kwargs)
+        finally:
+            internals.IMPORTER_TRACEBACK.set(usual, importer)
+
+    internals.IMPORT_BY_NAME.set(finding)
+    internals.FAKE_DIRECTIVE.set(functools.lru_cache(None)(internals.FAKE_DIRECTIVE.get()))
