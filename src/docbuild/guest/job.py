@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import sys
-from contextlib import suppress
 from typing import Callable
 
 from .digests import MEMORY_ADDRESS
@@ -89,7 +88,7 @@ class Job(Project):
 
     def portable(self, text: str) -> str:
         """`text` with a label for each folder that differs from one machine to the next."""
-        return self._folders.sub(lambda found: self._labels[found[0]], text)
+        return self._folders.sub(lambda found: self._labels[found[0]], text) if os.sep in text else text
 
     def local(self, path: str) -> str:
         """Undo `portable` for a path."""
@@ -98,11 +97,12 @@ class Job(Project):
 
     def is_generated(self, path: str) -> bool:
         """Whether a file of this name can only come from the build itself."""
-        is_new = path.startswith(self.root + os.sep) and path[len(self.root) + 1 :] not in self.listing
-        return is_new or self.portable(path).startswith(("<scratch>", "<temporary"))
+        if path.startswith(self.root + os.sep):
+            return path[len(self.root) + 1 :] not in self.listing
+        return self.portable(path).startswith(("<scratch>", "<temporary"))
 
     def relative(self, path: str) -> str:
-        return os.path.relpath(path, self.root).replace(os.sep, "/")
+        return inside(self.root, path)
 
     def relative_text(self, text: str) -> str:
         """A message as users should read it, and the same from any folder."""
@@ -112,10 +112,18 @@ class Job(Project):
         return re.sub(f" at {MEMORY_ADDRESS}", "", text)
 
 
+def inside(folder: str, path: str) -> str:
+    """The path from `folder`, with forward slashes. `relpath` is slow enough to show on a large site."""
+    is_below = path.startswith(folder + os.sep) and f"{os.sep}." not in path[len(folder) :]
+    return (path[len(folder) + 1 :] if is_below else os.path.relpath(path, folder)).replace(os.sep, "/")
+
+
 def read_file(path: str) -> bytes | None:
-    with suppress(OSError, ValueError), open(path, "rb") as file:
-        return file.read()
-    return None
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (OSError, ValueError):
+        return None
 
 
 def write_file(path: str, data: bytes) -> None:

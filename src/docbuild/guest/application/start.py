@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
 import sys
 import threading
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Iterator
 
-from ..job import Job
+from ..job import Job, inside
 from ..protocol import Pages, Progress
 from ..sphinx_api import interpreter, startup
 from ..sphinx_api.startup import Conf
@@ -170,7 +169,7 @@ class Application:
     def page(self, name: str) -> str:
         """The file that Sphinx writes for a page."""
         path = str(self.app.builder.get_outfilename(name))
-        return os.path.relpath(path, self.job.html).replace(os.sep, "/")
+        return inside(self.job.html, path)
 
 
 class _WarningStream:

@@ -57,7 +57,6 @@ class _Build(Hooks):
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
         self.examples = Examples(self.observer, records, task.build, task.reuses_examples)
         self.site = WholeSite(self.examples, self.store, task.out)
-        self.compiled = Compiled(self.observer, self.last.compiled if self.last else {})
 
     def warn(self, text: str) -> None:
         self.observer.seen.warnings.append(text)
@@ -79,8 +78,12 @@ class _Build(Hooks):
 
     def run(self) -> Pages:
         last = self.last
-        if last and self.site.is_unchanged(last):
+        is_unchanged = last and self.site.is_unchanged(last)
+        if last and (self.task.wants_preload or not is_unchanged):
+            self.store.complete(last)
+        if last and is_unchanged:
             return self._with_preload(self.site.restore(last), last)
+        self.compiled = Compiled(self.observer, last.compiled if last else {})
         chance.begin()
         interpreter.keep_assembled_patterns(self.compiled.pattern)
         self.observer.install(self.compiled.code)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
 from ..protocol import Mode, Pages, Strategy
-from ..tracking.answers import Asked, Loaded, Question
+from ..tracking.answers import CHANCE, PROGRAM, USE, Asked, Loaded, Question
 
 
 @dataclass
@@ -20,6 +20,10 @@ class Work:
     outputs: dict[str, str] = field(default_factory=dict)  # portable path: object
     chance: bytes = b""  # the generators' state after it, if it drew random numbers
     spilled: set[Question] = field(default_factory=set)  # files that it wrote outside the build's folders
+
+    @property
+    def needs_turn(self) -> bool:
+        return USE in self.asked or CHANCE in self.asked or any(kind == PROGRAM for kind, _ in self.asked)
 
 
 @dataclass
@@ -87,6 +91,8 @@ class Writing:
 
 @dataclass
 class Index:
+    PARTS = ("compiled", "stubs", "readings", "writings")
+
     strategy: Strategy = field(default_factory=lambda: Strategy(Mode.CLEAN))
     # Digests of the settings and extensions, and of what every page shares, by the reason if one differs.
     setup: dict[str, str] = field(default_factory=dict)

@@ -35,6 +35,7 @@ class Reader(Phase[Reading]):
         self.env = self.app.env
         self.sketch = state.planner.strategy.mode is Mode.SKETCH
         self.queries = Queries(state)
+        self._paths: dict[str, str] = {}
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
         self._history, self._annotated, self._imported = (
@@ -98,9 +99,10 @@ class Reader(Phase[Reading]):
         return self.state.outdated(record, fresh)
 
     def _key(self, name: str) -> str:
-        with self.state.observer.paused():
-            path = self.job.portable(str(self.env.doc2path(name)))
-        return f"{path} {self.state.observer.answer(CONTENT, path)}"
+        if name not in self._paths:
+            with self.state.observer.paused():
+                self._paths[name] = self.job.portable(str(self.env.doc2path(name)))
+        return f"{self._paths[name]} {self.state.observer.answer(CONTENT, self._paths[name])}"
 
     def replay(self, name: str, record: Reading, fresh: bool) -> str | None:
         state = self.state

@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from typing import Generic, Iterator, TypeVar
 
-from ..tracking.answers import CHANCE, CODE, PROGRAM, USE
+from ..tracking.answers import CODE
 from ..tracking.observer import Postponed
 from . import forks
 from .index import Reading, Writing
@@ -45,6 +45,7 @@ class Phase(abc.ABC, Generic[Record]):
         ahead: dict[str, Record] = {}
         tried: set[str] = set()
         next_round, pause = 0, 1
+        self.state.observer.answers.standing.clear()
         for number, name in enumerate(names):
             self.begin(name)
             record, why = self._reuse(name, ahead.pop(name, None), old.get(name), why_none)
@@ -74,7 +75,7 @@ class Phase(abc.ABC, Generic[Record]):
 
         if forks.processes(self.job, len(names), 1) > 1:
             forks.spread(self.job, do_some, names, 1)
-            observer.answers.contents.clear()
+            observer.answers.forget()
 
     def _reuse(
         self, name: str, fresh: Record | None, old: Record | None, why_none: str
@@ -105,6 +106,8 @@ class Phase(abc.ABC, Generic[Record]):
 
     def _do_ahead(self, names: list[str], old: dict[str, Record], tried: set[str]) -> dict[str, Record]:
         state, observer = self.state, self.state.observer
+        if forks.processes(self.job, len(names)) == 1:
+            return {}
 
         def do_some(share: Iterator[str]) -> tuple[dict[str, Record | None], list[dict[object, object]]]:
             observer.in_worker, put_off = True, 0
@@ -126,10 +129,8 @@ class Phase(abc.ABC, Generic[Record]):
         shared += [state.compiled.entries, state.new.templates]  # type: ignore[list-item]
         ahead = {}
         with observer.paused():
-            results = (
-                forks.spread(self.job, do_some, names) if forks.processes(self.job, len(names)) > 1 else []
-            )
-            observer.answers.contents.clear()
+            results = forks.spread(self.job, do_some, names)
+            observer.answers.forget()
         for done, theirs in results:
             for table, more in zip(shared, theirs):
                 table.update(more)
@@ -149,5 +150,4 @@ class Phase(abc.ABC, Generic[Record]):
 
 
 def _needs_turn(record: Reading | Writing) -> bool:
-    kinds = {kind for part in record.parts for kind, _ in part.asked}
-    return bool(kinds & {PROGRAM, USE[0], CHANCE[0]}) or any(part.leaves for part in record.parts)
+    return any(part.leaves or part.needs_turn for part in record.parts)

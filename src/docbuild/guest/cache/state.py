@@ -55,6 +55,7 @@ class BuildState:
         self.inner: list[Asked] = []  # what the current work asked inside its queries
         self.lenders: dict[str, Effects] = {}  # the pages that share nodes of their trees
         self.repeated: dict[str, set[str]] = {}  # the pages that no later build can replay, by the reason
+        self._shared: dict[Any, Any] = {}
 
     def begin(self, old: Index, was_damaged: bool) -> None:
         self.old = old
@@ -93,7 +94,9 @@ class BuildState:
                 if now != before and (before or now != answers.A_TABLE or more_tables):
                     who = subject if kind == answers.CODE else seen.owners()
                     seen.leaves = seen.leaves or f"{who} keeps data across pages"
-            work.asked, work.leaves, work.warnings = seen.asked, seen.leaves, seen.warnings
+            share = self._shared.setdefault  # The index then holds each once.
+            work.asked = {share(each, each): share(old, old) for each, old in seen.asked.items()}
+            work.leaves, work.warnings = seen.leaves, seen.warnings
             work.spilled, work.chance = seen.spilled, chance.state() if answers.CHANCE in seen.asked else b""
             for path in sorted(filter(os.path.isfile, seen.written)):
                 data = scrub_file(self.job, path)
@@ -109,7 +112,9 @@ class BuildState:
 
     def outdated(self, work: Work, fresh: bool = False) -> str | None:
         """Why `work` cannot be replayed now. It is `fresh` if a worker has done it in this build."""
-        asked = {each: old for each, old in work.asked.items() if not fresh or each[0] != answers.ONE_BUILD}
+        asked = (
+            {q: old for q, old in work.asked.items() if q[0] != answers.ONE_BUILD} if fresh else work.asked
+        )
         question = None if work.leaves else self.observer.changed(asked)
         return self.explain(question) if question else work.leaves or None
 
@@ -128,7 +133,7 @@ class BuildState:
                 chance.restore(work.chance)
             for path, name in work.outputs.items():
                 self.store.restore(name, self.job.local(path))
-                self.observer.answers.contents.pop(self.job.local(path), None)
+                self.observer.answers.forget(self.job.local(path))
 
     def account(self, name: str, work: Work) -> None:
         """Count `work` on the page `name` as part of this build, whether it was done now or earlier."""

@@ -11,10 +11,11 @@ import shutil
 import sys
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Iterable
 
 from ..digests import digest
-from ..job import Job, write_file
+from ..job import Job, read_file, write_file
 from ..sphinx_api.speedups import pickled
 from .index import Index
 from .strategy import DAMAGED, StartOver, start_clean
@@ -37,18 +38,26 @@ class Store:
             pickle_as_text(kind)
 
     def load_index(self) -> Index | None:
-        """The last build's record. If there is none to use, `why_none` says why."""
+        """The last build's record, but for `Index.PARTS`. If there is none to use, `why_none` says why."""
         with suppress(OSError), open(self._index, "rb") as file:
             header, data = file.readline(), file.read()
             if header == f"{self._tools} {_checksum(data)}\n".encode():
-                index: Index = pickle.loads(data)
+                self._rest = io.BytesIO(data)
+                index: Index = pickle.load(self._rest)
                 return index
             same_tools = header.startswith(self._tools.encode())
             self.why_none = DAMAGED if same_tools else "the packages, `env`, `prepare` or docbuild changed"
         return None
 
+    def complete(self, index: Index) -> None:
+        """Load the large parts, which a build that reuses the whole site does without."""
+        vars(index).update(pickle.load(self._rest))
+        self._rest.close()
+
     def save_index(self, index: Index) -> None:
-        data = pickle.dumps(index, pickle.HIGHEST_PROTOCOL)
+        parts = {name: getattr(index, name) for name in Index.PARTS}
+        head = replace(index, **dict.fromkeys(parts, None))  # type: ignore[arg-type]
+        data = pickle.dumps(head, pickle.HIGHEST_PROTOCOL) + pickle.dumps(parts, pickle.HIGHEST_PROTOCOL)
         write_file(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
         self.keep_only(index.objects())
 
@@ -66,12 +75,11 @@ class Store:
         return name == _name(data)
 
     def get(self, name: str) -> bytes:
-        with suppress(OSError), open(os.path.join(self.folder, name), "rb") as file:
-            data = file.read()
-            if name.endswith(_checksum(data)):
-                self._intact.add(name)
-                return data
-        return start_clean(DAMAGED)
+        data = read_file(f"{self.folder}/{name}")
+        if data is None or not name.endswith(_checksum(data)):
+            start_clean(DAMAGED)
+        self._intact.add(name)
+        return data
 
     def take(self, path: str, data: bytes) -> str:
         """Keep the file at `path`, which holds `data`, by linking to it."""

@@ -11,6 +11,7 @@ from ..application import reproducible
 from ..application.placeholders import Placeholders
 from ..application.start import Application
 from ..digests import digest
+from ..job import inside
 from ..protocol import Pages
 from ..sphinx_api import write_phase
 from ..tracking import answers
@@ -83,7 +84,7 @@ class WholeSite:
                 if sphinx.placeholders.mentioned_in(data):
                     new.whole.leaves = "it shows the commit"
                 name = self.store.take(path, data)
-            new.whole.outputs[os.path.relpath(path, job.html)] = name
+            new.whole.outputs[inside(job.html, path)] = name
 
     def _keep_questions(self, new: Index, more_files: list[str]) -> None:
         job, observer, whole = self.job, self.observer, new.whole

@@ -361,13 +361,14 @@ IMPORTER_TRACEBACK = Internal(
     "Silenced while autosummary tries out a name, since it formats tracebacks that nobody sees.",
     until=(8, 2),
 )
-MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES = (
+MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES, FIND_IN_FILES = (
     Internal(f"sphinx.ext.autosummary.generate:{name}", why, since)
     for name, why, since in (
         ("ensuredir", "Memoised, as it is called for each stub.", (7, 0)),
         ("Path", "Made to resolve each folder once.", (8, 2)),
         ("AutosummaryRenderer.render", "Made to look for each template once.", (7, 0)),
         ("find_autosummary_in_lines", "Skipped for files without the directives that it looks for.", (7, 0)),
+        ("find_autosummary_in_files", "Likewise, for the stubs.", (7, 0)),
     )
 )
 PRINT_SIDEBAR = Internal(

@@ -13,9 +13,17 @@ from . import internals
 
 
 @contextmanager
-def written_quickly() -> Iterator[None]:
-    """Surrounds the writing of stubs, during which no template changes and no folder goes."""
+def written_quickly(stub: Callable[[str], bytes | None]) -> Iterator[None]:
+    """Surrounds the writing of stubs, during which no template changes and no folder goes.
+
+    `stub` gives the content of a file that has just been written, and None for any other.
+    """
     importlib.import_module("sphinx.ext.autosummary.generate")
+
+    def may_list_more(path: Any) -> bool:
+        data = stub(str(path))
+        return data is None or any(each in data for each in (b"autosummary::", b"automodule::", b"\0"))
+
     with ExitStack() as undo:
 
         def patch(internal: internals.Internal, wrap: Callable[[Any], Any]) -> None:
@@ -28,6 +36,7 @@ def written_quickly() -> Iterator[None]:
         patch(internals.STUB_PATH, _resolving_once)
         patch(internals.RENDER_STUB, _finding_templates_once)
         patch(internals.FIND_SUMMARIES, _where_there_are_any)
+        patch(internals.FIND_IN_FILES, lambda usual: lambda paths: usual([*filter(may_list_more, paths)]))
         yield
 
 

@@ -38,6 +38,7 @@ COMMON = ("common", "")  # the settings, scripts and registered code that Sphinx
 CHANCE = ("chance", "the stream of random numbers")
 USE = ("library", "")  # any of its code and data
 EXAMPLE = "example"  # which run of a notebook, script or directive still stands
+_STEADY = (CONTENT, KIND, VARIABLE, CODE, COMMON[0])  # Replaying a page changes none of these.
 REASONS = {
     VARIABLE: "${} changed",
     PROGRAM: "{} runs a program, or uses the network",
@@ -65,7 +66,8 @@ class Answers:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.contents: dict[str, str | None] = {}  # each file is read once, until it is written
+        self._contents: dict[str, str | None] = {}  # each file is read once, until it is written
+        self.standing: set[tuple[Question, str | None]] = set()  # Empty this whenever code may have run.
         self.own_files: Container[str] = ()  # The work that asks has written these, so they are no input.
         self.variables: Mapping[str, str] = os.environ
         of_paths: dict[str, Callable[[str], object]] = {
@@ -93,6 +95,23 @@ class Answers:
         self.kinds[TOOL] = lambda name: self._content(shutil.which(name) or os.devnull)
         self.kinds[PROGRAM] = self.kinds[ONE_BUILD] = lambda _: os.urandom(8).hex()
 
+    def forget(self, path: str = "") -> None:
+        """Call this when the file changes, or with no path when any may have."""
+        self._contents.pop(path, None) if path else self._contents.clear()
+        if not path.startswith(self.job.scratch):
+            self.standing.clear()
+
+    def changed(self, asked: Asked) -> Question | None:
+        """The first question that has another answer now. Most pages ask the same ones."""
+        standing = self.standing
+        for item in [item for item in asked.items() if item not in standing]:
+            (kind, subject), old = item
+            if self.kinds[kind](subject) != old:
+                return item[0]
+            if kind in _STEADY and not subject.startswith("<scratch>"):
+                standing.add(item)
+        return None
+
     def _of_path(self, answer: Callable[[str], object]) -> Callable[[str], str | None]:
         def answering(path: str) -> str | None:
             with suppress(OSError, ValueError):
@@ -107,16 +126,22 @@ class Answers:
         paths = (os.path.join(folder, each) for each in sorted(names) if each != "__pycache__")
         return [(os.path.basename(path), os.path.isdir(path)) for path in paths if path not in self.own_files]
 
+    def read(self, path: str) -> bytes | None:
+        """A file's content, which spares reading it again for an answer."""
+        data = read_file(path)
+        self._contents[path] = None if data is None else digest(data)
+        return data
+
     def _content(self, name: str) -> str | None:
         path = self.job.local(name)
-        if path not in self.contents:
+        if path not in self._contents:
             # Sphinx compiles each catalogue in every build, and may put the time into it.
             is_compiled = path.endswith(".mo") and self.job.is_generated(path)
             data = (is_compiled and read_file(path[:-2] + "po")) or (
                 read_file(path) if os.path.isfile(path) else None
             )
-            self.contents[path] = None if data is None else digest(data)
-        return self.contents[path]
+            self._contents[path] = None if data is None else digest(data)
+        return self._contents[path]
 
     def _is_importable(self, path: str) -> bool:
         """What the build generates is left out: it is there or not, depending on when this is asked."""

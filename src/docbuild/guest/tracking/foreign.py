@@ -53,6 +53,7 @@ class Foreign:
     def begin_phase(self, writing: bool) -> None:
         """Hooks for the whole site have run, and may have changed anything."""
         self._writing = writing
+        self.observer.answers.standing.clear()
         self._common = self._take_common()
         self._common_digest = self._common.digest
         self.places.checked.clear()
@@ -145,6 +146,7 @@ class Foreign:
         if observer.is_paused:
             return
         self.calls += 1
+        observer.answers.standing.clear()
         self.places.checked.clear()
         self.library.watch_hook()
         if self._work is None or (CODE, owner) in observer.seen.asked:

@@ -80,7 +80,7 @@ class Observer:
         self.job = job
         self.owners = Owners(job)
         self.answers = Answers(job)
-        self.seen = Seen()
+        self.seen = self._of_build = Seen()
         self.library: Asked = {}  # what was asked while the library, or a package, was imported or run
         self.by_library: set[Question] = set()  # the part of that which its own code asked
         self.calls = Calls()
@@ -170,9 +170,11 @@ class Observer:
     def scope(self, seen: Seen | None = None) -> Iterator[Seen]:
         """Collect what happens inside apart from the rest."""
         outer, self.seen = self.seen, seen or Seen()
+        self.answers.standing.clear()
         try:
             yield self.seen
         finally:
+            self.answers.standing.clear()
             self.seen = outer
 
     def answer(self, kind: str, subject: str) -> str | None:
@@ -185,9 +187,8 @@ class Observer:
 
     def changed(self, asked: Asked) -> Question | None:
         """The first question that has another answer now."""
-        answer = self.answers.kinds
         with self.paused():
-            return next((each for each, old in asked.items() if answer[each[0]](each[1]) != old), None)
+            return self.answers.changed(asked)
 
     def needs_turn(self) -> None:
         """Call this before something that a worker must not do."""
@@ -255,7 +256,7 @@ class Observer:
 
     def _program(self) -> None:
         self.on_program()
-        self.answers.contents.clear()
+        self.answers.forget()
         nearest, behalf = self.owners.caller()[0], self.owners.behalf()
         if not self.seen.known_program and behalf in ("", LIBRARY):
             self.needs_turn()
@@ -281,6 +282,8 @@ class Observer:
     def _read(self, event: str, path: str) -> None:
         if not path or path in self.seen.written:
             return
+        if event == "stat" and self.seen is self._of_build and self.job.is_generated(path):
+            return  # The build as a whole makes the same files from the same input.
         caller, through = self.owners.caller()
         kind = kind_of_question(event, caller, through)
         if kind == kinds.ENTRIES and "_glob1" in through:
@@ -300,13 +303,15 @@ class Observer:
     def _write(self, path: str, keeps_content: bool = False) -> None:
         if path and self.job.portable(path) == path:
             self.seen.spilled.add((kinds.CONTENT, path))
-        elif path and path not in self.seen.written:
+        elif path in self.seen.written:
+            self.answers.forget(path)
+        elif path:
             if keeps_content or (os.path.exists(path) and self.owners.foreign_code_is_running()):
                 self.needs_turn()
             if keeps_content:
                 self.ask(kinds.CONTENT, self.job.portable(path))
             self.seen.written.add(path)
-            self.answers.contents.pop(path, None)
+            self.answers.forget(path)
             self.protect(path)
 
     def protect(self, path: str) -> None:
@@ -324,7 +329,7 @@ class Observer:
         if (is_symlink or not is_own) and self.job.portable(target or source) != (target or source):
             self.needs_turn()
             self.seen.leaves = self.seen.leaves or f"{self.owners.caller()[0]} removes or links files"
-            self.answers.contents.clear()
+            self.answers.forget()
         self._write(target)
 
 

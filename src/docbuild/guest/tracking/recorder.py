@@ -99,7 +99,7 @@ class Recorder:
     def turn_to(self, log: str) -> None:
         """Another example follows in this process."""
         self._log, self._logged, self._written = log, set(), set()
-        self.observer.answers.contents.clear()
+        self.observer.answers.forget()
         os.environ.update(variables_for(log))
 
     def start(self) -> None:
@@ -241,7 +241,7 @@ class Recorder:
     def _write(self, path: str, is_link: bool = False) -> None:
         if path and path not in self._written:
             self._written.add(path)
-            self.observer.answers.contents.pop(path, None)
+            self.observer.answers.forget(path)
             if self.job.portable(path) != path:
                 if not os.path.isdir(os.path.dirname(path)):
                     self.log("asked", kinds.KIND, self.job.portable(os.path.dirname(path)), None)

@@ -15,6 +15,7 @@ import warnings
 import weakref
 from collections import deque
 from itertools import chain
+from pathlib import PurePath
 from typing import Any, Container, Iterable, Iterator
 
 from docutils import nodes
@@ -105,6 +106,10 @@ def _plain(value: Any, places: bool) -> Any:
         return kind.__name__, [each if type(each) is str else _plain(each, places) for each in value]
     if kind is nodes.Text:
         return [str(value)]
+    if kind.__module__ == "sphinx.locale":  # Whether a text is translated yet depends on when it was made.
+        return str(value)
+    if issubclass(kind, PurePath):
+        return {"path": str(value)}
     if kind is dict:
         return "{", _plain([*value, *value.values()], places)
     if not issubclass(kind, nodes.Element) or not vars(value).keys() <= _NODE_BASICS:

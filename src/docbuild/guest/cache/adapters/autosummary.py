@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import Any, Callable
 
-from ...job import read_file
 from ...sphinx_api import startup, stubs
 from ...tracking.observer import Observer
 
@@ -16,14 +15,22 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: d
 
     def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
         def generating(app: Any) -> None:
-            before = set(observer.seen.written)
+            before, written = set(observer.seen.written), observer.seen.written
+
+            def stub(path: str) -> bytes | None:
+                if path not in written or path in before:
+                    return None
+                with observer.paused():
+                    kept[job.portable(path)] = data = observer.answers.read(path) or b""
+                return data
+
             if not borrowed:
-                with stubs.written_quickly():
+                with stubs.written_quickly(stub):
                     generate(app)
+            for path in written - before:
+                if job.portable(path) not in kept:
+                    stub(path)
             with observer.paused():
-                kept.update(
-                    {job.portable(path): read_file(path) or b"" for path in observer.seen.written - before}
-                )
                 for path, data in borrowed.items():
                     os.makedirs(os.path.dirname(job.local(path)), exist_ok=True)
                     with open(job.local(path), "wb", buffering=0) as file:

@@ -24,6 +24,7 @@ _MISSING: Any = object()
 _INSIDE = ("__wrapped__", "__func__", "func", "fget", "fset", "dispatcher")
 _FACTS = ("__doc__", "__module__", "__name__", "__qualname__", "__isabstractmethod__")
 _OF_CLASSES = ("__orig_bases__", "__slots__", "__type_params__", "__supertype__", "__final__", "_fields")
+_STARRED = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _TYPING = ("typing", "typing_extensions", "types", "annotationlib", "collections.abc")
 _NAME, _QUOTED = re.compile(r"[^\W\d][\w.]*"), re.compile(r"""'[^']*'|"[^"]*\"""")
 _TYPES_IN_SOURCE = re.compile(rb"overload|#\s*type:(?!\s*ignore)")
@@ -108,6 +109,8 @@ class Outlines:
             return [*facts, self._module(value)]
         if _is_class(value):
             return [*facts, self._class(value, depth)]
+        if type(value) is types.FunctionType and not vars(value):
+            return [*facts, self._callable(value)]
         inside = {name: _get(value, name) for name in _INSIDE}
         facts += (self._object(each, depth - 1) for each in inside.values() if each is not None)
         if inspect.ismethod(value):
@@ -131,20 +134,24 @@ class Outlines:
     def _callable(self, value: Any) -> list[object]:
         code, scope = _get(value, "__code__"), _get(value, "__globals__")
         module = _module_of(value)
-        facts: list[object] = [self._source(module), self._value(_get(value, "__type_params__"))]
+        facts: list[object] = [self._source(module), self._value(_get(value, "__type_params__") or None)]
         if type(code) is types.CodeType:
             facts.append(code.co_flags)
             self._note_file(code.co_filename)
+        holders, hints = [scope if type(scope) is dict else {}, module], _get(value, "__annotations__")
+        if type(hints) is dict:
+            facts += ((name, self._hint(each, *holders)) for name, each in hints.items())
+        if type(value) is types.FunctionType and type(hints) is dict and not vars(value):
+            counts = code.co_argcount, code.co_kwonlyargcount, _get(code, "co_posonlyargcount")
+            names = code.co_varnames[: counts[0] + counts[1] + bin(code.co_flags & _STARRED).count("1")]
+            return [*facts, counts, names, self._value([value.__defaults__, value.__kwdefaults__])]
         try:
             signature = inspect.signature(value, follow_wrapped=False)
         except Exception as error:
             return [*facts, type(error).__name__]
-        holders = [scope if type(scope) is dict else {}, module]
         for each in signature.parameters.values():
             default = None if each.default is each.empty else [self._value(each.default)]
             facts.append((each.name, int(each.kind), default, self._hint(each.annotation, *holders)))
-        hints = _get(value, "__annotations__")
-        facts += (self._hint(each, *holders) for each in (hints.values() if type(hints) is dict else ()))
         return [*facts, self._hint(signature.return_annotation, *holders)]
 
     def _class(self, kind: Any, depth: int) -> list[object]:

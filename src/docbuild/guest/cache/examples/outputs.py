@@ -51,7 +51,7 @@ class Outputs:
 
     def put(self, path: str, output: Output) -> None:
         self.observer.protect(path)
-        self.observer.answers.contents.pop(path, None)
+        self.observer.answers.forget(path)
         if output == FOLDER:
             os.makedirs(path, exist_ok=True)
         elif output:

@@ -46,7 +46,7 @@ class Usage:
         self._questions(record, by_kind)
         self._unseen_files(record, by_kind, written)
         for path in sorted(written):
-            self.observer.answers.contents.pop(path, None)
+            self.observer.answers.forget(path)
             name = self.job.portable(path)
             before = record.asked.get((answers.CONTENT, name))  # It may have opened the file only to read.
             if name != path and not (before and before == self._answer(record, answers.CONTENT, name)):

@@ -21,7 +21,7 @@ def logged(outputs: Outputs) -> Iterator[tuple[str, list[Any]]]:
     events: list[Any] = [(0, "began", time.time_ns())]
     yield log, events
     events += recorder.events(log)
-    observer.answers.contents.clear()
+    observer.answers.forget()
     written = sorted({event[2] for event in events if event[1] == "wrote"}, reverse=True)
     is_put_off = any(event[1] == "put off" for event in events)
     for path in written:
