@@ -166,9 +166,9 @@ class Peer:
     built: dict  # the files that building the library adds to it, such as its version
 
     @classmethod
-    def of(cls, repo):
+    def of(cls, repo, venv=None):
         project = open_project(repo)
-        with workspace(project, source.resolve(project, "HEAD"), BuildOptions()) as ready:
+        with workspace(project, source.resolve(project, "HEAD"), BuildOptions(venv=venv)) as ready:
             checkout, made = ready.checkout, ready.environment
             tops = (top for top in made.modules.values() if top.is_relative_to(checkout.root))
             files = {path.relative_to(checkout.root): path for top in tops for path in top.rglob("*.py")}

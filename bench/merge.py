@@ -1,78 +1,164 @@
 """Times publishing a merge from a fresh shallow clone, against a clean sphinx-build and ghp-import."""
 
 import itertools
+import re
 import shutil
 import statistics
+import sys
+from pathlib import Path
 
+import uv
 from harness import DOCBUILD, Docstring, Peer, arguments, commit, make_repository, run, scratch, timed
 
+ROWS = ("docstring", "paragraph", "body", "function", "page", "nothing")
 
-def prose_page(repo, docs, site):
-    """The middle one of the pages that have no API on them."""
-    sources = sorted(path for path in (repo / docs).rglob("*") if path.suffix in (".rst", ".md"))
-    pages = {path: site / path.relative_to(repo / docs).with_suffix(".html") for path in sources}
-    plain = [
-        path for path, page in pages.items() if page.exists() and '<dl class="py' not in page.read_text()
+
+class Merges:
+    """Publishes the repository's tip as CI would."""
+
+    def __init__(self, folder, flags=()):
+        self.folder, self.repo, self.cache, self.flags = folder, folder / "repo", folder / "cache", flags
+        self._numbers = itertools.count()
+
+    def clone(self, remote):
+        run("git", "init", "--bare", "-b", "main", self.folder / remote)
+        run("git", "push", self.folder / remote, "main", cwd=self.repo)
+        clone = self.folder / f"clone{next(self._numbers)}"
+        run("git", "clone", "--depth=1", (self.folder / remote).as_uri(), clone)
+        return clone
+
+    def cold(self):
+        for name in ("cache", "ours.git"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        return self._publish()
+
+    def merge(self):
+        commit(self.repo)
+        run(
+            "cp", "-a", self.cache, self.folder / "saved"
+        )  # as a CI system restores it: new files, same place
+        shutil.rmtree(self.cache)
+        (self.folder / "saved").rename(self.cache)
+        return self._publish()
+
+    def _publish(self):
+        clone = self.clone("ours.git")
+        run("sync")
+        return timed([*DOCBUILD, "publish", "--push", *self.flags], cwd=clone)
+
+    def by_peer(self, peer, site):
+        for path in (site, self.folder / "trees", self.folder / "peer.git"):
+            shutil.rmtree(path, ignore_errors=True)
+        clone = self.clone("peer.git")
+        push = [peer.python, "-c", "import ghp_import; ghp_import.main()", "--no-jekyll", "--push", site]
+        return timed([*peer.build(site), "-d", self.folder / "trees"], push, cwd=clone, env=peer.env(clone))
+
+
+class Edits:
+    """Each method makes one kind of change, and takes the number of the run."""
+
+    def __init__(self, repo, peer, site):
+        self.repo, self.docs, self.site = repo, repo / peer.docs, site
+        self.sources = sorted(path for path in self.docs.rglob("*") if path.suffix in (".rst", ".md"))
+        self.found = Docstring.find(repo, peer.library, site)
+
+    def docstring(self, number):
+        """One docstring"""
+        self.found.edit(number)
+
+    def paragraph(self, number):
+        """One paragraph"""
+        pages = {path: self.site / path.relative_to(self.docs).with_suffix(".html") for path in self.sources}
+        plain = [path for path, at in pages.items() if at.exists() and '<dl class="py' not in at.read_text()]
+        append(plain[len(plain) // 2], f"\n\nEdited {number}.\n")
+
+    def body(self, number):
+        """One function's body"""
+        lines = self.found.file.read_text().splitlines(keepends=True)
+        end = next(at for at in range(self.found.line, len(lines)) if lines[at].strip().endswith('"""'))
+        lines.insert(end + 1, f"    _edited = {number}\n")
+        self.found.file.write_text("".join(lines))
+
+    def function(self, number):
+        """A new function, with its page"""
+        name = f"added{number}"
+        exported = f'\n__all__ = [*__all__, "{name}"]' * ("__all__" in self.found.file.read_text())
+        append(self.found.file, f'{exported}\n\n\ndef {name}(x):\n    """Return a thing."""\n')
+        entry = re.compile(rf"(?m)^( +[~\w.]*?){re.escape(self.found.page.split('.')[-2])}$")
+        listing = next(path for path in self.sources if entry.search(path.read_text()))
+        listing.write_text(entry.sub(rf"\g<0>\n\g<1>{name}", listing.read_text(), count=1))
+
+    def page(self, number):
+        """A new page in every page's navigation"""
+        (self.docs / f"added{number}.rst").write_text(f"Added {number}\n========\n\nText.\n")
+        append(self.docs / "index.rst", f"\n\n.. toctree::\n\n   added{number}\n")
+
+    def nothing(self, number):
+        """No effect on the docs"""
+        (self.repo / "NOTES.txt").write_text(f"No page shows this {number}.")
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def overhead(folder, runs):
+    """What a CI job pays besides: docbuild's installation, and its cache as GitHub's action packs it."""
+    root, archive = Path(__file__).parents[1], folder / "cache.tzst"
+    parts = {"environments": ["v1/environments"], "the rest": ["--exclude=v1/environments", "v1"]}
+    for name, paths in parts.items() if (folder / "cache/v1/environments").exists() else ():
+        tar = ["tar", "--posix", "--use-compress-program=zstd -T0 --long=30", "-f", archive]
+        taken = []
+        for _ in range(runs):
+            shutil.rmtree(folder / "unpacked", ignore_errors=True)
+            (folder / "unpacked").mkdir()
+            run("sync")
+            packing = timed([*tar, "-c", *paths], cwd=folder / "cache")[0]
+            taken.append((packing, timed([*tar, "-x"], cwd=folder / "unpacked")[0]))
+        pack, unpack = map(statistics.median, zip(*taken, strict=True))
+        size = int(run("du", "-sb", folder / "unpacked").split()[0]) / 1e6
+        packed = archive.stat().st_size / 1e6
+        print(
+            f"Cache, {name}: {size:.0f} MB, packed {packed:.0f} MB; {pack:.1f} s to pack, {unpack:.1f} s back"
+        )
+    installs = [
+        [uv.find_uv_bin(), "pip", "install", "-p", sys.executable, "--target", folder / f"ours{n}", root]
+        for n in range(runs)
     ]
-    return plain[len(plain) // 2]
+    print(f"Installing docbuild: {statistics.median(timed(each, cwd=folder)[0] for each in installs):.1f} s")
 
 
 def main():
-    options = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument(
+        "--long-runs", type=int, default=3, help="how often to repeat the builds with no cache"
+    )
+    parser.add_argument("--venv", type=Path, help="an environment for both sides")
+    options = parser.parse_args()
     with scratch() as folder:
-        repo, cache, numbers = folder / "repo", folder / "cache", itertools.count()
-        make_repository(options, repo)
-        notes = repo / "NOTES.txt"
-        notes.write_text("No page shows this.")
-        commit(repo)
+        merges, site = Merges(folder, ["--venv", options.venv] * bool(options.venv)), folder / "site"
+        make_repository(options, merges.repo)
+        Peer.of(merges.repo, options.venv)  # puts uv's downloads at hand
+        theirs, cold = [], []
+        for number in range(options.long_runs):
+            cold.append(merges.cold())
+            peer = Peer.of(merges.repo, options.venv)
+            peer.install(folder / f"tools{number}", "ghp-import")
+            theirs.append(merges.by_peer(peer, site))
+        seconds, edits = statistics.median(each[0] for each in theirs), Edits(merges.repo, peer, site)
 
-        def fresh_clone(remote):
-            run("git", "init", "--bare", "-b", "main", folder / remote)
-            run("git", "push", folder / remote, "main", cwd=repo)
-            clone = folder / f"clone{next(numbers)}"
-            run("git", "clone", "--depth=1", (folder / remote).as_uri(), clone)
-            return clone
-
-        def publish():
-            return timed([*DOCBUILD, "publish", "--push"], cwd=fresh_clone("ours.git"))
-
-        def merge(edit):
-            edit()
-            commit(repo)
-            run("cp", "-a", cache, folder / "saved")  # as a CI system restores it: new files, same place
-            shutil.rmtree(cache)
-            (folder / "saved").rename(cache)
-            run("sync")
-            return publish()
-
-        Peer.of(repo)  # puts uv's downloads at hand
-        shutil.rmtree(cache)
-        results = {"No cache": [publish()]}
-
-        peer, site = Peer.of(repo), folder / "site"
-        peer.install(folder / "tools", "ghp-import")
-        clone = fresh_clone("peer.git")
-        push = [peer.python, "-c", "import ghp_import; ghp_import.main()", "--no-jekyll", "--push", site]
-        seconds, peak = timed(
-            [*peer.build(site), "-d", folder / "trees"], push, cwd=clone, env=peer.env(clone)
-        )
-
-        docstring, runs = Docstring.find(repo, peer.library, site), range(options.runs)
-        results["One docstring"] = [merge(lambda n=n: docstring.edit(n)) for n in runs]
-        prose = prose_page(repo, peer.docs, site)
-        text = prose.read_text()
-        results["One paragraph"] = [
-            merge(lambda n=n: prose.write_text(f"{text}\n\nEdited {n}.\n")) for n in runs
-        ]
-        results["No effect on the docs"] = [merge(lambda n=n: notes.write_text(str(n))) for n in runs]
-
-        print(f"{len(list(site.rglob('*.html'))):,} pages; the docstring is on {docstring.page}")
-        print(f"The paragraph is in {prose.relative_to(repo)}")
-        print(f"{'sphinx-build, ghp-import':26}{seconds:7.1f} s{'':8}{peak:7.0f} MB")
-        for name, taken in results.items():
+        def report(name, taken):
             ours, most = statistics.median(each[0] for each in taken), max(each[1] for each in taken)
             spread = " ".join(f"{each[0]:.1f}" for each in taken)
-            print(f"{name:26}{ours:7.1f} s{seconds / ours:7.1f}x{most:7.0f} MB  ({spread})")
+            print(f"{name:40}{ours:7.1f} s{seconds / ours:7.1f}x{most:7.0f} MB  ({spread})", flush=True)
+
+        print(f"{len(list(site.rglob('*.html'))):,} pages; the docstring is on {edits.found.page}")
+        report("sphinx-build, ghp-import", theirs)
+        report("No cache", cold)
+        for edit in (getattr(edits, row) for row in options.rows):
+            report(edit.__doc__, [edit(number) or merges.merge() for number in range(options.runs)])
+        overhead(folder, options.runs)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A library that uses each way in which one page can depend on something else, and edits to it."""
 
-from render.rendering import ALL
+from render.rendering import ALL, SOME
 from support import LIBRARY
 
 FILES = {
@@ -192,7 +192,7 @@ EDITS = {
     "page title": ("docs/guide.rst", "Guide", "Howto", ALL),
     "section title": ("docs/guide.rst", "Starting out", "First steps", ["guide", "index", "news"]),
     "toctree order": ("docs/index.rst", "guide\n   api", "api\n   guide", ALL),
-    "removed stub": ("docs/summary.rst", "shapes.volume", "shapes.Square", ALL),
+    "removed stub": ("docs/summary.rst", "shapes.volume", "shapes.Square", SOME),
     "new page": ("docs/more/two.rst", None, "Two\n===\n\n.. _nowhere:\n\nHere\n----\n", ALL),
     "duplicate label": ("docs/extra.rst", "Extra\n", ".. _start:\n\nExtra\n", ["extra"]),
     "duplicate object": (

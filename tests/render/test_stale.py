@@ -73,6 +73,48 @@ def footer(text):
 
 
 FILTER = "app.builder.templates.environment.filters['own'] = "
+FUNCTION, CLASS = "autofunction:: shapes.core.f", "autoclass:: shapes.core.A\n   :members:"
+TYPES = "bytes", "float"
+# The directive, its object's module, and the edited module, which has no part in that object's source.
+FROM_AFAR = {
+    "a default": (FUNCTION, "def f(*, x=WORD): 'Do.'", "WORD = ['early']"),
+    "a default's repr": (
+        FUNCTION,
+        "class B:\n    __repr__ = lambda _: say()\ndef f(x=B()): 'Do.'",
+        "say = lambda: 'early'",
+    ),
+    "a type in quotes": (FUNCTION, "def f(x: 'typing.List[K]'): 'Do.'", "K = bytes", *TYPES),
+    "a type inside an alias": (FUNCTION, "L = typing.List['K']\ndef f(x: L): 'Do.'", "K = bytes", *TYPES),
+    "a type in a comment": (FUNCTION, "def f(x):\n    # type: (K) -> None\n    'Do.'", "K = bytes", *TYPES),
+    "a signature": (
+        FUNCTION,
+        "import inspect\ndef f(): 'Do.'\nf.__signature__ = inspect.signature(g)",
+        "def g(early): ...",
+    ),
+    "a case of singledispatch": (
+        FUNCTION,
+        "import functools\n@functools.singledispatch\ndef f(x): 'Do.'\nf.register(K, lambda x: 0)",
+        "K = bytes",
+        *TYPES,
+    ),
+    "a constructor": (CLASS, "class A(B): 'A.'", "class B:\n    def __init__(self, early): ..."),
+    "a metaclass": (CLASS, "class A(metaclass=M): 'A.'", "class M(type):\n    def __call__(cls, early): ..."),
+    "a member": (CLASS, "class A: 'A.'\ndef g(self): 'Do.'\nsetattr(A, WORD, g)", "WORD = 'early'"),
+    "a base": ("autoclass:: shapes.core.A\n   :show-inheritance:", "class A(K): 'A.'", "K = bytes", *TYPES),
+    "a value": (CLASS, "class A:\n    'A.'\n    x = {1: WORD}  #: X.", "WORD = 'early'"),
+    "an attribute's type": (CLASS, "class A:\n    'A.'\n    x: 'K'  #: X.", "K = bytes", *TYPES),
+    "a property's type": (CLASS, "class A:\n    @property\n    def x(self) -> K: 'X.'", "K = bytes", *TYPES),
+    "an instance": (
+        "autodata:: shapes.core.V",
+        "class B:\n    __repr__ = lambda _: say()\nV = B()",
+        "say = lambda: 'early'",
+    ),
+    "a list of exports": (
+        "automodule:: shapes.core\n   :members:",
+        "def early(): 'One.'\ndef later(): 'Two.'\n__all__ = NAMES",
+        "NAMES = ['early']",
+    ),
+}
 ADD_USE = {"edited": "docs/other.rst", "new": ".. show::"}
 CASES = {
     "an alias in an overload": documents(
@@ -81,6 +123,40 @@ CASES = {
         "@overload\ndef f(x: Kind): ...\n@overload\ndef f(x: int): ...\ndef f(x): 'Do.'\n",
         {"shapes/kinds.py": "Kind = bytes\n"},
         *("shapes/kinds.py", "bytes", "float"),
+    ),
+    **{
+        f"{kind} from another module": documents(
+            directive,
+            f"import typing\nfrom shapes.far import *\n{core}\n",
+            {"shapes/far.py": far},
+            "shapes/far.py",
+            *words,
+        )
+        for kind, (directive, core, far, *words) in FROM_AFAR.items()
+    },
+    "a result that a hook asks of the object": documents(
+        "autoclass:: shapes.core.A",
+        "from shapes import far\nclass A:\n    say = staticmethod(lambda: far.WORD)\n",
+        {"shapes/far.py": "WORD = 'early'\n"},
+        "shapes/far.py",
+        conf=hooks(autodoc_process_docstring="args[4].append(args[2].say())"),
+    ),
+    "a name that comes to hide another": documents(
+        "currentmodule:: shapes.core\n.. autosummary::\n\n   os.getcwd",
+        "from shapes.far import *\n",
+        {"shapes/far.py": "class early:\n    def getcwd():\n        'Ours.'\n"},
+        "shapes/far.py",
+        new="os",
+        conf="extensions.append('sphinx.ext.autosummary')",
+    ),
+    "an import that the library no longer makes": documents(
+        "automodule:: shapes.core",
+        "import shapes.early\n",
+        {
+            "shapes/early.py": "import shapes\nshapes.WORD = 'patched'\n",
+            "shapes/later.py": "",
+            "docs/b.rst": page(".. autodata:: shapes.WORD"),
+        },
     ),
     "a default like an address": documents(
         "autofunction:: shapes.core.f",
@@ -351,3 +427,16 @@ def test_giving_up_is_said_and_remembered(tmp_path, reason):
     said = repo.docbuild("html", "--verbose", "--verify", *VENV, env=env).stderr
     assert f"The page cache is of little help here: {reason}" in said
     assert "Starting again" not in said
+
+
+def test_an_edit_to_code_asks_again_only_about_what_it_can_change(tmp_path):
+    conf = hooks(autodoc_process_docstring="args[4].append('By a hook.')").replace(
+        "*args", "a, b, c, d, lines"
+    )
+    pages = {f"docs/{name}.rst": page(f".. autofunction:: shapes.{name}.f") for name in "ab"}
+    code = {f"shapes/{name}.py": "def f(x: 'int' = 1):\n    'Do.'\n    return 'early'\n" for name in "ab"}
+    repo = site(tmp_path, Case(conf.replace("args[4]", "lines"), pages | code))
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL) as render:
+        render(SOME)
+        edit(repo, "shapes/a.py", "early", "later")
+        assert render([]).repeated == {"a.html": "shapes/a.py changed"}

@@ -71,7 +71,7 @@ class Reading(Work):
 
 @dataclass
 class Step(Work):
-    """A page's writing, or one of its three steps if foreign hooks see it: body, hooks and template."""
+    """A step of a page's writing: its body, then its template. Foreign hooks between them are a third."""
 
     lookups: str = ""  # the keys that it looked up in each table
     tables: list[tuple[str, str]] = field(default_factory=list)  # the names of those tables
@@ -100,6 +100,7 @@ class Index:
     templates: Asked = field(default_factory=dict)  # what Jinja asked, once for all pages
     library: Asked = field(default_factory=dict)
     library_version: str = ""  # It changes whenever one of those answers does.
+    code_version: str = ""  # It stays where only docstrings change.
     sources: dict[str, str] = field(default_factory=dict)  # of the library. Portable path: object
     compiled: dict[str, bytes] = field(default_factory=dict)
     stubs: dict[str, bytes] = field(default_factory=dict)  # portable path: content

@@ -46,6 +46,7 @@ class LibraryEdits:
         self.reason = f"{self.job.relative_text(changed[0])} changed" if changed else ""
         facts = [old.library_version, new.sources, observer.library]
         new.library_version = digest(repr(facts)) if changed else old.library_version
+        new.code_version = new.library_version if self.beyond_docstrings else old.code_version
 
     def finish(self, new: Index) -> None:
         for path in self.observer.imported:

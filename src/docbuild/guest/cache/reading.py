@@ -156,7 +156,7 @@ class Reader(Phase[Reading]):
 
     def _confirm(self, name: str, earlier: Reading) -> Reading | None:
         """If only the library is in doubt, ask autodoc and its kin whether they would say the same."""
-        state, trial = self.state, Work()
+        state, trial, fresh = self.state, Work(), earlier is not self.state.old.readings.get(name)
         if not earlier.queries or self._outdated_text(name, earlier, False):
             return None
         if earlier.imports_in_turn and earlier.imports:
@@ -164,10 +164,11 @@ class Reader(Phase[Reading]):
         has_effects = earlier.outputs or earlier.chance or USE in earlier.asked
         if has_effects and any(query.asked for query in earlier.queries.values()):
             return None  # They may be a hook's, and asking would repeat them.
-        reading = self.queries.reading = Reading()
+        reading = self.queries.reading = self._settled(earlier, fresh)
         with state.recording(trial) as effects, read_phase.on_page(self.app, name):
             for extension, query in earlier.queries.items():
-                self._askers[extension]([*map(pickle.loads, query.calls)])
+                if extension not in reading.queries:
+                    self._askers[extension]([*map(pickle.loads, query.calls)])
         self.queries.reading = Reading()
         if (
             trial.leaves
@@ -183,6 +184,17 @@ class Reader(Phase[Reading]):
         self.queries.finish(reading)
         told = {name: getattr(reading, name) for name in _OF_QUERIES}
         return replace(earlier, imports=[], history=self._history, **told)
+
+    def _settled(self, earlier: Reading, fresh: bool) -> Reading:
+        """The queries that need not be asked again: all but linkcode's, if that alone is in doubt."""
+        others = {name: query for name, query in earlier.queries.items() if name != "linkcode"}
+        if (
+            len(others) == len(earlier.queries)
+            or self.queries.doubt(replace(earlier, queries=others), fresh, False)
+            or self._catch_up(replace(earlier), fresh)
+        ):
+            return Reading()
+        return Reading(queries=others, outlines=dict.fromkeys(earlier.outlines, ""))
 
     def _start_over(self, why: str) -> None:
         """Asking again has left its traces. A clean build asks again only to check a worker's pages."""

@@ -63,7 +63,7 @@ class BuildState:
             self.new.was_damaged = was_damaged or self.planner.strategy.reason == DAMAGED
             finishers.guard(self.app, self.observer, self.new.was_damaged)
         self.edits.compare(old, self.new)
-        self.values.library = self.new.library_version
+        self.values.library, self.library.code = self.new.library_version, self.new.code_version
         if self.observer.owners.documents_a_tool and self.edits.reason:
             self.old = Index()
             self.planner.lower(Mode.CLEAN, f"Sphinx itself uses the library, and {self.edits.reason}")

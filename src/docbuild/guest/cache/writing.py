@@ -91,7 +91,7 @@ class Writer(Phase[Writing]):
             if self.builder.indexer:
                 speedups.index_words_quickly(self.builder.indexer)
             write_phase.around_template_loads(self.builder, lambda: state.observer.scope(Seen(new.templates)))
-            self._in_steps = state.foreign.hooks_into("html-page-context")
+            self._has_hooks = state.foreign.hooks_into("html-page-context")
             write_phase.before_hooks_and_template(self.builder, self._before_hooks, self._before_template)
             state.foreign.begin_phase(writing=True)
             new.common = self._common()
@@ -271,10 +271,8 @@ class Writer(Phase[Writing]):
     def _can_divide(self, steps: int) -> bool:
         """Foreign code that waits for the page to be finished may carry anything from step to step."""
         is_split = self._name == _INDEX and self.app.config.html_split_index
-        return (
-            self._in_steps
-            and len(self._page.parts) == steps
-            and not (is_split or self.state.observer.owners.foreign_code_is_running())
+        return len(self._page.parts) == steps and not (
+            is_split or self.state.observer.owners.foreign_code_is_running()
         )
 
     def _before_hooks(self, *args: Any, **kwargs: Any) -> None:
@@ -288,7 +286,8 @@ class Writer(Phase[Writing]):
 
     def _before_template(self, template: str, context: Any) -> None:
         state, page, earlier = self.state, self._page, self._earlier.parts[2:]
-        if not page.parts or not self._in_steps:
+        if not page.parts or not self._has_hooks:
+            page.rendered = True
             return
         divides = self._can_divide(2)
         if divides:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import enum
 from contextlib import nullcontext
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Container, ContextManager
 
 from . import internals
@@ -60,6 +61,7 @@ def watch(guide: Guide) -> None:
         return
     entries, resolve = internals.TOCTREE_ENTRIES.get(), internals.RESOLVE_TOCTREE.get()
     lists: list[_List] = []
+    skeletons: dict[str, Any] = {}
 
     def resolving(env: Any, page: str, builder: Any, toctree: Any, **options: Any) -> Any:
         depth = options.get("maxdepth") or toctree.get("maxdepth", -1)
@@ -91,6 +93,10 @@ def watch(guide: Guide) -> None:
         else:
             shown = Shown.TITLES if here.titles_only or (collapse and page not in branch) else Shown.SECTIONS
         with guide.showing(page, shown):
+            if (here.prunes_below or here.titles_only) and guide.is_plain(page):
+                if page not in skeletons:
+                    skeletons[page] = _without_sections(env.tocs[page])
+                env = SimpleNamespace(metadata=env.metadata, tocs=skeletons)
             return entry(title, page, env, prune, collapse, *args)
 
     internals.RESOLVE_TOCTREE.set(resolving)
@@ -106,3 +112,19 @@ def _depth_in_page(node: Any) -> int:
         node = node.parent
         lists += node.tagname == "bullet_list"
     return lists - 1
+
+
+def _without_sections(toc: Any) -> Any:
+    """A page's titles and the ways to its toctrees. Sphinx would copy all its objects for each sidebar."""
+
+    def kept(node: Any, is_title: bool) -> Any:
+        if node.tagname in ("toctree", "compact_paragraph"):
+            return node.deepcopy()
+        parts = [part for part in (kept(child, node is toc) for child in node.children) if part is not None]
+        if not is_title and all(part.tagname == "compact_paragraph" for part in parts):
+            return None
+        copy = node.copy()
+        copy.extend(parts)
+        return copy
+
+    return kept(toc, True)

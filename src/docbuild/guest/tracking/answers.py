@@ -37,6 +37,7 @@ A_TABLE = "a table"  # the answer for a place whose entries are watched one by o
 COMMON = ("common", "")  # the settings, scripts and registered code that Sphinx consults for every page
 CHANCE = ("chance", "the stream of random numbers")
 USE = ("library", "")  # any of its code and data
+USE_OF_CODE = ("library", "but for docstrings")
 EXAMPLE = "example"  # which run of a notebook, script or directive still stands
 _STEADY = (CONTENT, KIND, VARIABLE, CODE, COMMON[0])  # Replaying a page changes none of these.
 REASONS = {

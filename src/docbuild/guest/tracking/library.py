@@ -27,11 +27,14 @@ class Library:
         self._loaded = 0
         self._steps: tuple[list[Loaded], str] = [], ""  # those of its history, and their digest
         self._annotated = digest(repr([]))
+        self.code = ""  # stands for its files, but for their docstrings
         self.changes = ""  # stands for what earlier work has done to it
         self._watching = False
         self._before: tuple[int, str] | None = None
         observer.on_import = self.use
-        observer.answers.kinds[USE[0]] = lambda _: places.values.library + self.history()
+        observer.answers.kinds[USE[0]] = lambda part: (
+            (self.code if part else places.values.library) + self.history()
+        )
 
     def history(self) -> str:
         """Stands for the modules that have been imported, in their order, and for changes to them."""

@@ -6,6 +6,7 @@ It asks the objects what autodoc asks, so the library's own properties and decor
 from __future__ import annotations
 
 import enum
+import functools
 import inspect
 import os
 import re
@@ -27,7 +28,9 @@ _OF_CLASSES = ("__orig_bases__", "__slots__", "__type_params__", "__supertype__"
 _STARRED = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _TYPING = ("typing", "typing_extensions", "types", "annotationlib", "collections.abc")
 _NAME, _QUOTED = re.compile(r"[^\W\d][\w.]*"), re.compile(r"""'[^']*'|"[^"]*\"""")
-_TYPES_IN_SOURCE = re.compile(rb"overload|#\s*type:(?!\s*ignore)")
+_TYPES_IN_SOURCE = re.compile(
+    r"(?s)overload\b.*?\bdef\b.*?(?=\n\s*(?:@|def |async |class )|\Z)|#\s*type:[^\n]*"
+)
 _ADDRESS = re.compile(f" at {MEMORY_ADDRESS}")
 
 
@@ -117,9 +120,7 @@ class Outlines:
             bases = _bases(type(value.__self__)) + _bases(value.__self__)
             facts += (self._value(_get(vars(base).get(value.__name__), "__doc__")) for base in bases)
         if type(_get(value, "registry")) is types.MappingProxyType:  # functools.singledispatch
-            facts += (
-                (_reference(kind), self._object(each, depth - 1)) for kind, each in value.registry.items()
-            )
+            facts += ((_shown(kind), self._object(each, depth - 1)) for kind, each in value.registry.items())
         if callable(value) and type(value).__module__ not in _TYPING:
             facts.append(self._callable(value))
         elif not hasattr(type(value), "__get__"):
@@ -232,11 +233,8 @@ class Outlines:
         if type(path) is not str or not self._note_file(path):
             return None
         if path not in self._sources:
-            source = self.observer.imported.get(path, b"")
-            names = (
-                _NAME.findall(source.decode("utf-8", "replace")) if _TYPES_IN_SOURCE.search(source) else []
-            )
-            found = self._meanings([*dict.fromkeys(names)], [essentials(scope_of(module))])
+            names = _types_in(self.observer.imported.get(path, b""))
+            found = self._meanings([*names], [scope_of(module)]) if names else {}
             self._sources[path] = [digest(repr(sorted(found.items())))] if found else []
         return self._sources[path]
 
@@ -248,6 +246,14 @@ class Outlines:
 
     def _is_projects(self, kind: type) -> bool:
         return self.observer.owners.is_projects(str(scope_of(_module_of(kind)).get("__file__")))
+
+
+@functools.lru_cache(None)
+def _types_in(source: bytes) -> list[str]:
+    """The names in a module's overloads and type comments."""
+    text = source.decode("utf-8", "replace")
+    parts = [text] if re.search(r"overload\s+as\b", text) else _TYPES_IN_SOURCE.findall(text)
+    return [name for name in dict.fromkeys(_NAME.findall(" ".join(parts))) if not name.startswith("__")]
 
 
 def _quoted_names(hint: Any) -> list[str]:
@@ -268,6 +274,8 @@ def _shown(value: Any) -> str:
 
 
 def _reference(kind: Any) -> str:
+    if issubclass(kind, types.ModuleType):  # While it is watched, a module has a class of ours by that name.
+        return str(kind.__name__)
     return f"{_get(kind, '__module__')}.{_get(kind, '__qualname__')}"
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Iterator
 
 from ...digests import digest
-from ...tracking.answers import PLACE, USE
+from ...tracking.answers import PLACE, USE, USE_OF_CODE
 from ...tracking.observer import Seen
 from ..index import Query, Reading
 from ..state import BuildState
@@ -46,6 +46,9 @@ class Queries:
             outer.leaves = outer.leaves or inner.leaves
             with self.observer.guarded():
                 query.reply = digest(query.reply + state.values.digest([reply, inner.warnings]))
+            # It wants an object's file and line, and the page is asked again when that file is edited.
+            if extension == "linkcode" and query.asked.pop(USE, None) is not None:
+                query.asked[USE_OF_CODE] = self.observer.answer(*USE_OF_CODE)
             # A hook that uses an extension's data may change it, so it is run only along with its page.
             places = {each: query.asked.pop(each) for each in list(query.asked) if each[0] == PLACE}
             if places:
@@ -78,7 +81,7 @@ class Queries:
         state, edits, queries = self.state, self.state.edits, reading.queries.values()
         if not queries or (sketch and not edits.files.intersection(reading.modules)):
             return None
-        foreign = {each: old for query in queries for each, old in query.asked.items()}
+        foreign = any(query.asked for query in queries)
         is_edited = not fresh and not edits.files.isdisjoint((*reading.modules, *reading.files))
         is_unsure = self.is_unsure(reading, fresh, reading.history if sketch else state.library.history())
         # A page that is replayed would not add the annotations that an earlier one no longer does.
@@ -88,8 +91,8 @@ class Queries:
         is_touchy = (reading.imports_in_turn and reading.imports) or any(query.warned for query in queries)
         if (is_touchy and (is_unsure or (edits.reason and not fresh))) or (foreign and is_edited):
             return (not fresh and edits.reason) or _HISTORY  # A warning or a hook may name a line.
-        question = self.observer.changed(foreign)
-        return state.explain(question) if question else None
+        asked = (self.observer.changed(query.asked) for query in queries)
+        return next(map(state.explain, filter(None, asked)), None)
 
     def changed_name(self, reading: Reading) -> str | None:
         now = self.outlines.of([*reading.outlines])
