@@ -440,3 +440,12 @@ def test_an_edit_to_code_asks_again_only_about_what_it_can_change(tmp_path):
         render(SOME)
         edit(repo, "shapes/a.py", "early", "later")
         assert render([]).repeated == {"a.html": "shapes/a.py changed"}
+
+
+def test_a_library_that_copies_the_variables_does_not_depend_on_those_of_one_run(tmp_path):
+    repo = site(tmp_path, documents(FUNCTION, "import os\nCOPY = dict(os.environ)\ndef f(): 'Do.'\n"))
+    repo.docbuild("html", *VENV, env={"GITHUB_RUN_ID": "1"})
+    assert "Starting Sphinx" in (
+        said := repo.docbuild("html", "--verbose", *VENV, env={"GITHUB_RUN_ID": "2"}).stderr
+    )
+    assert "a.html" not in said and "Reading" not in said

@@ -181,6 +181,15 @@ def is_python_class(kind: type) -> bool:
     return bool(is_heap and not is_frozen) and not isinstance(vars(kind).get("__new__"), BuiltinFunctionType)
 
 
+class _OfClassAlone(str):
+    """A module has no `__module__`. If it had, autodoc would look there for its source."""
+
+    def __get__(self, instance: object, _kind: object = None) -> str:
+        if instance is not None:
+            raise AttributeError("__module__")
+        return self
+
+
 class ModuleWatch:
     """Calls `note(module, name)` before an attribute of a watched module is read or set."""
 
@@ -188,15 +197,27 @@ class ModuleWatch:
         self._note = note
         self._watching: dict[type, type] = {}
         self._usual: dict[type, type] = {}
+        self._methods: dict[type, dict[str, Any]] = {}
 
     def start(self, modules: Iterable[Any]) -> None:
         for module in modules:
             kind = type(module)
             if kind not in self._watching and kind not in self._usual:
-                self._watching[kind] = watching = type(kind.__name__, (kind,), _noting(kind, self._note))
+                self._methods[kind] = _noting(kind, self._note)
+                home = _OfClassAlone("builtins") if kind is ModuleType else kind.__module__
+                facts = {"__module__": home, "__doc__": kind.__doc__, "__slots__": (), **self._methods[kind]}
+                self._watching[kind] = watching = type(kind.__name__, (kind,), facts)
+                delattr(watching, "__slots__")
                 self._usual[watching] = kind
             if kind in self._watching:
                 object.__setattr__(module, "__class__", self._watching[kind])
+
+    def listen(self, is_on: bool) -> None:
+        """Unlike `start` and `stop`, this takes no longer for a thousand modules than for one."""
+        for kind, watching in self._watching.items():
+            for name, method in self._methods[kind].items():
+                if is_on != (name in vars(watching)):
+                    setattr(watching, name, method) if is_on else delattr(watching, name)
 
     def stop(self, modules: Iterable[Any]) -> None:
         for module in modules:
@@ -229,7 +250,7 @@ def _noting(kind: Any, note: Any, note_set: Any = None) -> dict[str, Any]:
         return noting
 
     changes = {method: noted(method, note_set or note) for method in ("__setattr__", "__delattr__")}
-    return {"__getattribute__": noted("__getattribute__", note), "__slots__": (), **changes}
+    return {"__getattribute__": noted("__getattribute__", note), **changes}
 
 
 def load_modules_with(load: Callable[[str, SourceFileLoader], CodeType | None]) -> None:

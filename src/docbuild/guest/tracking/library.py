@@ -23,6 +23,7 @@ class Library:
         self.places = places
         self._watch = interpreter.ModuleWatch(lambda _, name: None if name in _ONLY_PASSING else self.use())
         self._modules: list[Any] = []
+        self._watched: list[Any] = []
         self._contents: list[Globals] = []
         self._loaded = 0
         self._steps: tuple[list[Loaded], str] = [], ""  # those of its history, and their digest
@@ -31,10 +32,11 @@ class Library:
         self.changes = ""  # stands for what earlier work has done to it
         self._watching = False
         self._before: tuple[int, str] | None = None
-        observer.on_import = self.use
-        observer.answers.kinds[USE[0]] = lambda part: (
-            (self.code if part else places.values.library) + self.history()
-        )
+        observer.on_import = self._importing
+        observer.answers.kinds[USE[0]] = self._answer
+
+    def _answer(self, part: str) -> str:
+        return self.code + self.changes if part else self.places.values.library + self.history()
 
     def history(self) -> str:
         """Stands for the modules that have been imported, in their order, and for changes to them."""
@@ -48,15 +50,21 @@ class Library:
         self.history()
         return self._annotated
 
+    def _importing(self) -> None:
+        self.use()
+        if not self._watching:
+            self.stop_watching()
+
     def use(self) -> None:
         observer = self.observer
         if not self._watching or observer.is_paused:
             return
         if observer.seen.documents and observer.owners.caller()[0] == TRUSTED:
             return
-        self.stop_watching()
+        self._pause()
         observer.ask(*USE)
         if not observer.seen.documents:
+            self.stop_watching()
             observer.needs_turn()
             with observer.guarded():
                 self._before = self._state()
@@ -82,7 +90,7 @@ class Library:
     @contextmanager
     def unwatched(self) -> Iterator[None]:
         watching = self._watching
-        self.stop_watching()
+        self._pause()
         try:
             yield
         finally:
@@ -91,13 +99,22 @@ class Library:
                 self._start()
 
     def stop_watching(self) -> None:
+        """Give the modules their own classes back, before much of the library's code runs."""
         self._watching = False
-        self._watch.stop(self._modules)
+        self._watch.stop(self._watched)
+        self._watched = []
+
+    def _pause(self) -> None:
+        self._watching = False
+        self._watch.listen(False)
 
     def _start(self) -> None:
         self._watching = True
         self._list()
-        self._watch.start(self._modules)
+        if self._watched is not self._modules:
+            self._watched = self._modules
+            self._watch.start(self._modules)
+        self._watch.listen(True)
 
     def _list(self) -> None:
         if self._loaded != len(sys.modules):

@@ -92,6 +92,7 @@ class Observer:
         self.on_trees: Callable[[], None] = lambda: None
         self.on_program: Callable[[], None] = lambda: None
         self._thread = _Thread()
+        self._lister: object = None  # the code that last listed the variables
         self._not_own: set[str] = set()  # the names of installed modules
         self._diverted: Callable[[str, tuple[Any, ...]], None] | None = None
         home = os.path.expanduser("~")
@@ -267,13 +268,21 @@ class Observer:
         (nearest, through), behalf = self.owners.caller(), self.owners.behalf()
         # Sphinx itself wants the time for the copyright's year; if it formats a date, an extension has asked.
         # A package that reads it at import, as NumPy does for generated code, shows it on no page.
-        if name:
+        if (
+            name
+            and behalf == LIBRARY
+            and kinds.OF_ONE_RUN.match(name)
+            and self._lister == self.owners.place()
+        ):
+            is_incidental: object = True  # as in `dict(os.environ)`
+        elif name:
             is_incidental = through & {"__iter__", "copy"} or (
                 name == "SOURCE_DATE_EPOCH"
                 and (nearest in _SPHINX or behalf not in ("", LIBRARY))
                 and not self.owners.is_running("format_date")
             )
         else:
+            self._lister = self.owners.place()
             is_incidental = behalf not in ("", LIBRARY) or nearest in _SPHINX or "_execute_child" in through
         if not is_incidental:
             # A library lists them to find those with its own prefix.

@@ -113,6 +113,11 @@ class Owners:
                 return owner
         return ""
 
+    def place(self) -> object:
+        """The instruction that the nearest code which is not Python's own has come to."""
+        frames = (each for each in _frames() if self.of_scope(each.f_globals) != PYTHON)
+        return next(((each.f_code, each.f_lasti) for each in frames), None)
+
     def is_running(self, function: str) -> bool:
         return any(frame.f_code.co_name == function for frame in _frames())
 

@@ -29,7 +29,7 @@ _STARRED = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _TYPING = ("typing", "typing_extensions", "types", "annotationlib", "collections.abc")
 _NAME, _QUOTED = re.compile(r"[^\W\d][\w.]*"), re.compile(r"""'[^']*'|"[^"]*\"""")
 _TYPES_IN_SOURCE = re.compile(
-    r"(?s)overload\b.*?\bdef\b.*?(?=\n\s*(?:@|def |async |class )|\Z)|#\s*type:[^\n]*"
+    r"(?s)@[\w.]*overload\b.*?\bdef\b.*?(?=\n\s*(?:@|def |async |class )|\Z)|#\s*type:[^\n]*"
 )
 _ADDRESS = re.compile(f" at {MEMORY_ADDRESS}")
 
