@@ -88,8 +88,11 @@ class _Docstrings:
         return None
 
     def _sources(self, owner: str) -> Iterator[str]:
-        wanted = re.compile(rf"(def|class) {re.escape(owner.rpartition('.')[2])}\b".encode())
-        return (path for path, source in self._library.items() if wanted.search(source))
+        # A pattern that starts with plain text is found many times faster.
+        wanted = re.compile(rf" {re.escape(owner.rpartition('.')[2])} ?[(:\[]".encode())
+        for path, source in self._library.items():
+            if any(source.endswith((b"def", b"class"), 0, at.start()) for at in wanted.finditer(source)):
+                yield path
 
     @functools.cached_property
     def _library(self) -> dict[str, bytes]:

@@ -36,6 +36,7 @@ class Reader(Phase[Reading]):
         self.sketch = state.planner.strategy.mode is Mode.SKETCH
         self.queries = Queries(state)
         self._paths: dict[str, str] = {}
+        self._current = ""
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
         self._history, self._annotated, self._imported = (
@@ -83,11 +84,13 @@ class Reader(Phase[Reading]):
 
     def begin(self, name: str) -> None:
         read_phase.purge(self.app, name)
+        self._current = name
         self._history, self._imported = self.state.library.history(), len(self.state.observer.loaded)
         self._annotated = self.state.library.annotated()
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
-        return self._outdated_text(name, record, fresh) or self.queries.doubt(record, fresh, self.sketch)
+        why = self._outdated_text(name, record, fresh)
+        return why or self.queries.doubt(record, fresh, self.sketch, is_early=name != self._current)
 
     def _outdated_text(self, name: str, record: Reading, fresh: bool) -> str | None:
         if record.key != self._key(name):
