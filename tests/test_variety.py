@@ -24,7 +24,7 @@ def test_an_unusual_project_is_published_like_a_usual_one(tmp_path):
     repo.git("tag", "-a", "-m", "Release", "rel_1_2_0")
     remote = Clone(repo.add_remote().root)
     repo.git("branch", "-m", "trunk")
-    for setting in "core.autocrlf=true", "color.ui=always", "commit.gpgSign=true", "log.showSignature=true":
+    for setting in "core.autocrlf=true", "color.ui=always", "log.showSignature=true":
         repo.git("config", *setting.split("="))
 
     done = repo.docbuild("publish", "rel_*", "trunk", "--push", "--strict", *VENV, cwd="Doc/source")

@@ -194,7 +194,7 @@ class Outlines:
             items = (self._value(each, may_show, depth - 1) for each in _items(value))
             return kind.__name__, sorted(items, key=repr) if kind in (set, frozenset) else [*items]
         if issubclass(kind, enum.Enum):
-            return _reference(kind), value._name_, _shown(value)
+            return _reference(kind), _get(value, "name"), _shown(value)
         if may_show or kind.__module__ in _TYPING:
             bounds = [
                 _get(value, name) for name in ("__bound__", "__constraints__", "__value__", "__supertype__")
