@@ -449,3 +449,12 @@ def test_a_library_that_copies_the_variables_does_not_depend_on_those_of_one_run
         said := repo.docbuild("html", "--verbose", *VENV, env={"GITHUB_RUN_ID": "2"}).stderr
     )
     assert "a.html" not in said and "Reading" not in said
+
+
+def test_an_object_that_makes_up_its_attributes_is_not_explored(tmp_path):
+    core = "from unittest import mock\nV = mock.MagicMock(name='v')\n"
+    repo = site(tmp_path, documents("autodata:: shapes.core.V\n   :no-value:", core))
+    asked = "(app.outdir / 'asked.txt').write_text(str(sorted(shapes.core.V._mock_children)))"
+    repo.write({"docs/conf.py": HEAD + hooks("import shapes.core", build_finished=asked)})
+    repo.docbuild("html", *VENV)
+    assert "fget" not in repo.page("asked.txt")

@@ -114,7 +114,13 @@ class Outlines:
             return [*facts, self._class(value, depth)]
         if type(value) is types.FunctionType and not vars(value):
             return [*facts, self._callable(value)]
-        inside = {name: _get(value, name) for name in _INSIDE}
+        # A mock or a proxy makes up any plain name that is asked for, without end.
+        real = (
+            name
+            for name in _INSIDE
+            if name[0] == "_" or name in scope_of(value) or hasattr(type(value), name)
+        )
+        inside = {name: _get(value, name) for name in real}
         facts += (self._object(each, depth - 1) for each in inside.values() if each is not None)
         if inspect.ismethod(value):
             bases = _bases(type(value.__self__)) + _bases(value.__self__)
@@ -125,7 +131,9 @@ class Outlines:
             facts.append(self._callable(value))
         elif not hasattr(type(value), "__get__"):
             facts.append(self._value(value, may_show=False))
-        elif not any(inside.values()):  # A descriptor of the library's own can be shown as a value.
+        elif all(
+            each is None for each in inside.values()
+        ):  # A descriptor of the library's own can be shown as a value.
             self._is_vague |= self._is_projects(type(value))
         return facts
 
