@@ -164,9 +164,8 @@ class Strategy(Message):
         return self.mode <= Mode.INCREMENTAL
 
 
-TOKEN_MARK = (
-    "735162"  # Most tokens hold this, so one search finds them. No lexer or change of case alters it.
-)
+# Most tokens hold this, so one search finds them. No lexer or change of case alters it.
+TOKEN_MARK = "735162"
 
 
 @dataclass

@@ -162,17 +162,25 @@ class Objects:
             self._listings[oid], self._new_folders[oid] = dict(entries), data
         return Node(FOLDER, oid)
 
-    def add_folder(self, files: Mapping[str, Node]) -> Node:
-        """The folder that holds `files` at their paths."""
-        here: dict[str, Node] = {}
-        below: dict[str, dict[str, Node]] = {}
-        for path, node in files.items():
+    def updated(self, folder: Node | None, changes: Mapping[str, Node | None]) -> Node | None:
+        """`folder` with many paths set or removed, each folder written once. None if nothing is left."""
+        if not changes:
+            return folder
+        entries: dict[str, Node | None] = dict(self.listing(folder))
+        below: dict[str, dict[str, Node | None]] = {}
+        for path, node in changes.items():
             name, _, rest = path.partition("/")
             if rest:
                 below.setdefault(name, {})[rest] = node
             else:
-                here[name] = node
-        return self.add_listing(here | {name: self.add_folder(inner) for name, inner in below.items()})
+                entries[name] = node
+        entries |= {name: self.updated(entries.get(name), inner) for name, inner in below.items()}
+        kept = {name: node for name, node in entries.items() if node}
+        return self.add_listing(kept) if kept else None
+
+    def add_folder(self, files: Mapping[str, Node]) -> Node:
+        """The folder that holds `files` at their paths."""
+        return self.updated(None, files) or self.add_listing({})
 
     def save(self, root: Node) -> None:
         """Give git the new files, and the new folders that `root` reaches."""

@@ -56,23 +56,6 @@ class Tree:
         return self.objects.add_listing(entries) if entries else None
 
 
-def updated(objects: Objects, folder: Node | None, changes: Mapping[str, Node | None]) -> Node | None:
-    """`folder` with many paths set or removed, each folder written once. None if nothing is left."""
-    if not changes:
-        return folder
-    entries: dict[str, Node | None] = dict(objects.listing(folder))
-    below: dict[str, dict[str, Node | None]] = {}
-    for path, node in changes.items():
-        name, _, rest = path.partition("/")
-        if rest:
-            below.setdefault(name, {})[rest] = node
-        else:
-            entries[name] = node
-    entries |= {name: updated(objects, entries.get(name), inner) for name, inner in below.items()}
-    kept = {name: node for name, node in entries.items() if node}
-    return objects.add_listing(kept) if kept else None
-
-
 def has_room(objects: Objects, folder: Node | None, path: str) -> bool:
     """Whether a file at `path` would take the place of nothing."""
     for name in path.split("/"):

@@ -92,6 +92,16 @@ class Manifest:
             return STABLE
         return next((entry.name for entry in self.versions if entry.kind != "preview"), None)
 
+    @property
+    def home_entry(self) -> Entry | None:
+        return self.resolve(self.home or "")
+
+    @property
+    def highest_final(self) -> Entry | None:
+        return next(
+            (entry for entry in self.versions if entry.release and not entry.release.is_prerelease), None
+        )
+
     def with_entry(self, entry: Entry) -> Self:
         others = (other for other in self.versions if other.name != entry.name)
         return replace(self, versions=(*others, entry))
@@ -116,8 +126,7 @@ class Manifest:
         """With `stable` on the highest final release, unless a user chose it."""
         if self.stable_pinned or self.get(STABLE):
             return self
-        finals = (entry.name for entry in self.versions if entry.release and not entry.release.is_prerelease)
-        return self.with_alias(STABLE, next(finals, None))
+        return self.with_alias(STABLE, self.highest_final.name if self.highest_final else None)
 
 
 def _starts_with_year(entry: Entry) -> bool:

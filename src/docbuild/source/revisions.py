@@ -186,6 +186,10 @@ def _matching(
     return named(own or releases * (wanted != ["*"]))
 
 
+def _all_tags(project: Project) -> dict[str, str]:
+    return _remote_tags(project) | _local_tags(project)
+
+
 def release_tags(
     project: Project, patterns: Iterable[str], published: Collection[str] = ()
 ) -> dict[str, str]:
@@ -193,12 +197,12 @@ def release_tags(
 
     No pattern means all. `published` are the tags of the site's releases, which show how it names them.
     """
-    return _matching(project, _remote_tags(project) | _local_tags(project), patterns, published)
+    return _matching(project, _all_tags(project), patterns, published)
 
 
 def has_release(project: Project, release: Version) -> bool:
     """Whether a tag, here or on the remote, has this version."""
-    tags = filter(ref_names.tag_version, _remote_tags(project) | _local_tags(project))
+    tags = filter(ref_names.tag_version, _all_tags(project))
     return any(ref_names.tag_order(tag)[0] == release for tag in tags)
 
 
@@ -206,7 +210,7 @@ def require_own_tag(project: Project, tag: str, published: Collection[str]) -> N
     """Refuse a release that nobody named, such as one that started a job, if it is another component's."""
     series = Series(project, published)
     if not series.is_sure(tag):
-        tags = filter(ref_names.tag_version, {tag, *_remote_tags(project), *_local_tags(project)})
+        tags = filter(ref_names.tag_version, {tag, *_all_tags(project)})
         if tag not in (own := series.own(sorted(tags))):
             raise other_series(tag, f"This project has the release {max(own, key=ref_names.tag_order)}")
 

@@ -26,9 +26,9 @@ def title_start(head: bytes) -> int:
 
 
 def canonical_links(head: bytes) -> list[tuple[int, int]]:
-    if b"canonical" not in head.lower():
+    if (last := head.lower().rfind(b"canonical")) < 0:
         return []
-    end = head.find(b">", head.lower().rfind(b"canonical")) + 1
+    end = head.find(b">", last) + 1
     return [part.span() for part in _CANONICAL.finditer(head, 0, end) if part.lastgroup == "link"]
 
 

@@ -17,7 +17,7 @@ _MARK = TOKEN_MARK.encode()
 _ORDINARY = re.compile(r"[^\x00-\x1f\"'<>&\\`$]*")
 _CODE = re.compile(rb"<(?:pre>|code class=[^<>]*highlight)[^<]*+(?:<(?!/pre>|/code>)[^<]*+)*+")
 _SPAN = re.compile(rb"</?span\b[^<>]*>")
-_INVENTORY = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
+INVENTORY_HEADER = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
 
 
 class _Value(NamedTuple):
@@ -59,7 +59,7 @@ class Filler:
 
     def fill(self, path: str, data: bytes) -> bytes:
         """A rendered file with its values."""
-        if path.endswith(".inv") and (header := _INVENTORY.match(data)):
+        if path.endswith(".inv") and (header := INVENTORY_HEADER.match(data)):
             return self.fill("", header[0]) + self._fill_compressed(data[header.end() :])
         if b"\0" in data[:8000] and not is_page(path):
             return data

@@ -39,11 +39,8 @@ class Reader(Phase[Reading]):
         self._current = ""
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
-        self._history, self._annotated, self._imported = (
-            "",
-            "",
-            0,
-        )  # of the library, when the current page's turn came
+        # These are of the library, when the current page's turn came.
+        self._history, self._annotated, self._imported = "", "", 0
         state.compiled.on_text_template = self._note_template
         read_phase.replace_loop(self.app, self._read_all)
         read_phase.on_files_added(

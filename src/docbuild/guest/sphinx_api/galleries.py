@@ -23,9 +23,7 @@ class Execution:
     variables: dict[str, Any] = field(default_factory=dict)
     images: list[str] = field(default_factory=list)
     names: list[Any] = field(default_factory=list)  # the objects that the code mentions
-    modules: dict[tuple[str, str], Any] = field(
-        default_factory=dict
-    )  # the shortest name of each one's module
+    modules: dict[tuple[str, str], Any] = field(default_factory=dict)  # each one's module, at its shortest
 
 
 def replace(folder: Callable[..., Any], file: Callable[..., Any]) -> tuple[Any, Any]:

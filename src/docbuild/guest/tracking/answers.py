@@ -123,9 +123,7 @@ class Answers:
 
     def _matches(self, pattern: str) -> object:
         folder, name = os.path.split(pattern)
-        names = fnmatch.filter(os.listdir(folder), name) if os.path.exists(folder) else []
-        paths = (os.path.join(folder, each) for each in sorted(names) if each != "__pycache__")
-        return [(os.path.basename(path), os.path.isdir(path)) for path in paths if path not in self.own_files]
+        return _entries(folder, os.path.isdir, self.own_files, name) if os.path.exists(folder) else []
 
     def read(self, path: str) -> bytes | None:
         """A file's content, which spares reading it again for an answer."""
@@ -164,6 +162,9 @@ def _stat(path: str) -> object:
     return facts.st_mode, facts.st_size, facts.st_mtime_ns
 
 
-def _entries(folder: str, fact: Callable[[str], object], left_out: Container[str] = ()) -> list[Any]:
-    paths = {name: os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name != "__pycache__"}
+def _entries(
+    folder: str, fact: Callable[[str], object], left_out: Container[str] = (), pattern: str = "*"
+) -> list[Any]:
+    names = sorted(fnmatch.filter(os.listdir(folder), pattern))
+    paths = {name: os.path.join(folder, name) for name in names if name != "__pycache__"}
     return [(name, fact(path)) for name, path in paths.items() if path not in left_out]

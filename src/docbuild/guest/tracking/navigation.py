@@ -36,9 +36,8 @@ class Navigation:
         self.out_of_sight = apart
         self._tocs, self._metadata = env.tocs, env.metadata
         self._parents = {child: parent for parent, each in env.toctree_includes.items() for child in each}
-        self._listed_in: dict[
-            str, list[tuple[str, object]]
-        ] = {}  # each parent, and the toctree's place there
+        # Each parent, and the toctree's place there
+        self._listed_in: dict[str, list[tuple[str, object]]] = {}
         self._leading: dict[str, set[str]] = {}
         odd = {page for page, toc in self._tocs.items() if {top.tagname for top in toc} != {"list_item"}}
         for parent, toc in self._tocs.items():

@@ -297,10 +297,8 @@ class Observer:
         kind = kind_of_question(event, caller, through)
         if kind == kinds.ENTRIES and "_glob1" in through:
             kind, path = kinds.MATCHES, os.path.join(path, os.fsdecode(interpreter.pattern_of_glob()))
-        if (
-            kind == kinds.STAT and path in sys.path
-        ):  # Whoever lists installed packages keeps them by that time.
-            kind = kinds.KIND
+        if kind == kinds.STAT and path in sys.path:
+            kind = kinds.KIND  # Whoever lists installed packages keeps them by that time.
         name, behalf = (self.job.portable(path), self.owners.behalf()) if kind else ("", "")
         if f"{os.sep}.git{os.sep}" in path[len(self.job.root) :]:
             self._program()

@@ -22,13 +22,8 @@ from .watched import ALL, END, SIZE, Watched
 
 # Each page only adds to the lists and sets in these, so it can do so without seeing the others.
 _GATHERED = (("env", "files_to_rebuild"), ("changeset", "changes"), ("citation", "citation_refs"))
-_WITHOUT_PLACES = (
-    "titles",
-    "longtitles",
-    "tocs",
-    "title",
-    "headings",
-)  # Their nodes gain one just by being rendered.
+# Their nodes gain one just by being rendered.
+_WITHOUT_PLACES = ("titles", "longtitles", "tocs", "title", "headings")
 _READ_ALWAYS = ("env", "reread_always")
 _MISSING: Any = object()
 

@@ -19,11 +19,11 @@ from docbuild.paths import is_html, walk
 from docbuild.progress import log
 from docbuild.records import Checkout, Workspace
 from docbuild.settings import Settings
+from docbuild.stamp import INVENTORY_HEADER
 
 _TAG = re.compile(rb"</?(?:span|wbr)\b[^<>]*>")
 # What Sphinx's smart quotes make of prose.
 _AS_TYPED = {0x2013: "--", 0x2014: "---", 0x2026: "...", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}
-_INVENTORY = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
 # Besides the checkout's own entry, these hold what the project's code has written.
 _BUILT_KINDS = ("libraries", "builds")
 
@@ -110,7 +110,7 @@ def _contents(file: Path) -> Iterator[bytes]:
     if is_html(file.name):
         yield _TAG.sub(b"", data).decode("utf-8", "replace").translate(_AS_TYPED).encode()
     with suppress(zlib.error, zipfile.BadZipFile, RuntimeError, EOFError):
-        if header := _INVENTORY.match(data):
+        if header := INVENTORY_HEADER.match(data):
             yield zlib.decompress(data[header.end() :])
         elif data.startswith(b"\x1f\x8b"):
             yield zlib.decompress(data, zlib.MAX_WBITS + 16)

@@ -8,7 +8,7 @@ from docbuild.paths import is_html
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.messages import RESTAMP_TRAILER, listed
 from docbuild.publish.objects import Node
-from docbuild.publish.tree import Tree, has_room, updated
+from docbuild.publish.tree import Tree, has_room
 from docbuild.site import storage
 from docbuild.site.manifest import Entry
 from docbuild.site.names import MANIFEST, files_path, is_site_file, version_paths
@@ -54,7 +54,7 @@ def take(contents: SiteContents, other: SiteContents, entry: Entry) -> None:
     folder = other.get(name)
     own = _recorded(contents, other.tree, name, other.files(name))
     if present and own is not None:  # What was added there may have been removed since.
-        folder = updated(contents.objects, folder, dict.fromkeys(other.files(name).keys() - own))
+        folder = contents.objects.updated(folder, dict.fromkeys(other.files(name).keys() - own))
     whole = kept(contents, name, folder) if present else folder
     for path in version_paths(name):
         contents.put(path, whole if path == name else other.get(path))
@@ -95,4 +95,4 @@ def _with(
             f"The docs' own files have replaced {listed(lost)} in {name}, which someone had added. "
             f"The commit {(contents.tree.commit or '')[:7]} of the publishing branch still has that."
         )
-    return updated(contents.objects, folder, fitting)
+    return contents.objects.updated(folder, fitting)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.publish.objects import Node
-from docbuild.publish.tree import Tree, updated
+from docbuild.publish.tree import Tree
 from docbuild.records import Label, Project
 from docbuild.site import foreign, storage
 from docbuild.site.manifest import Entry, Manifest
@@ -57,7 +57,7 @@ class SiteContents:
 
     def update(self, changes: Mapping[str, Node | None]) -> None:
         """Like `put` for each path, where no file is in the way of a folder."""
-        self.tree.put(self.prefix, updated(self.objects, self.get(""), changes))
+        self.tree.put(self.prefix, self.objects.updated(self.get(""), changes))
 
     def files(self, folder: str) -> dict[str, Node]:
         return self.objects.files(self.get(folder))
@@ -80,7 +80,7 @@ class SiteContents:
     def canonical(self) -> Entry | None:
         """The version whose pages search engines should show."""
         manifest = self.manifest
-        return manifest.resolve(manifest.home or "") if manifest.root == STABLE else manifest.stable
+        return manifest.home_entry if manifest.root == STABLE else manifest.stable
 
     def entry(self, name: str) -> Entry:
         """The version with this name or alias."""

@@ -18,7 +18,7 @@ from docbuild.site.storage import RootRecord
 def write(contents: SiteContents) -> None:
     """Bring the copy into line with its version. Files that docbuild did not write or adopt stay."""
     manifest, last = contents.manifest, contents.root_record
-    home = manifest.resolve(manifest.home or "") if manifest.root == STABLE else None
+    home = manifest.home_entry if manifest.root == STABLE else None
     wanted = _wanted(contents, home) if home else {}
     ours = remove(contents, but=wanted)
     # While the root's version is the earlier site itself, its pages are better left as they are.

@@ -44,8 +44,7 @@ def settle(contents: SiteContents) -> None:
 def _note_withdrawn(contents: SiteContents) -> None:
     manifest, stored = contents.manifest, contents.stored
     gone = {*stored.withdrawn, *stored.release_tags}.difference(manifest.release_tags)
-    finals = (entry.release for entry in manifest.versions if entry.release)
-    newest = next((release for release in finals if not release.is_prerelease), None)
+    newest = manifest.highest_final.release if manifest.highest_final else None
     withdrawn = (tag for tag in gone if newest is None or tag_order(tag)[0] > newest)
     contents.manifest = replace(manifest, withdrawn=tuple(sorted(withdrawn)))
 

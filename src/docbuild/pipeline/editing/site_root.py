@@ -68,8 +68,8 @@ def _from_earlier_build(contents: SiteContents) -> dict[str, str]:
 def suppliers(contents: SiteContents) -> list[str]:
     """The versions that speak for the whole site: the default branch, then the one that the root leads to."""
     manifest = contents.manifest
-    entries = manifest.get(manifest.default_branch or ""), manifest.resolve(manifest.home or "")
-    return [entry.name for entry in entries if entry and entry.commit and entry.kind != "preview"]
+    entries = manifest.get(manifest.default_branch or ""), manifest.home_entry
+    return [*{entry.name: None for entry in entries if entry and entry.commit and entry.kind != "preview"}]
 
 
 def domain(contents: SiteContents, read: Reader) -> bytes | None:
@@ -124,7 +124,7 @@ def _own_not_found_page(contents: SiteContents) -> dict[str, bytes]:
                     contents.standing.append(
                         f"404.html takes the site to be at {root}. If it is not, set `url`."
                     )
-                is_home = manifest.resolve(manifest.home or "") == manifest.get(name)
+                is_home = manifest.home_entry == manifest.get(name)
                 folder = "" if is_home and manifest.root == STABLE else manifest.home if is_home else name
                 head = not_found_head(templates, contents.project.settings.head)
                 place = root + _base(folder or "")[1:]

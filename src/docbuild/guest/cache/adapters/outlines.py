@@ -131,14 +131,14 @@ class Outlines:
             facts.append(self._callable(value))
         elif not hasattr(type(value), "__get__"):
             facts.append(self._value(value, may_show=False))
-        elif all(
-            each is None for each in inside.values()
-        ):  # A descriptor of the library's own can be shown as a value.
+        elif all(each is None for each in inside.values()):
+            # A descriptor of the library's own can be shown as a value.
             self._is_vague |= self._is_projects(type(value))
         return facts
 
     def _facts(self, value: Any) -> list[object]:
-        return [each if type(each) in SCALARS else self._value(each) for each in map(_getter(value), _FACTS)]
+        facts = map(scope_of(value).get if _is_module(value) else functools.partial(_get, value), _FACTS)
+        return [each if type(each) in SCALARS else self._value(each) for each in facts]
 
     def _callable(self, value: Any) -> list[object]:
         code, scope = _get(value, "__code__"), _get(value, "__globals__")
@@ -199,7 +199,9 @@ class Outlines:
         if kind in SCALARS or value is inspect.Parameter.empty:
             return repr(value)
         if depth and kind in (list, tuple, dict, set, frozenset):
-            items = (self._value(each, may_show, depth - 1) for each in _items(value))
+            items = (
+                self._value(each, may_show, depth - 1) for each in (value.items() if kind is dict else value)
+            )
             return kind.__name__, sorted(items, key=repr) if kind in (set, frozenset) else [*items]
         if issubclass(kind, enum.Enum):
             return _reference(kind), _get(value, "name"), _shown(value)
@@ -265,13 +267,9 @@ def _types_in(source: bytes) -> list[str]:
 
 
 def _quoted_names(hint: Any) -> list[str]:
-    if _is_class(hint) and type(hint) is type:
+    if type(hint) is type:
         return []
     return _NAME.findall(hint if type(hint) is str else " ".join(_QUOTED.findall(_shown(hint))))
-
-
-def _items(value: Any) -> Any:
-    return value.items() if type(value) is dict else value
 
 
 def _shown(value: Any) -> str:
@@ -309,10 +307,6 @@ def _is_class(value: Any) -> bool:
 
 def _bases(value: Any) -> list[Any]:
     return [*value.__mro__[:-1]] if _is_class(value) else []
-
-
-def _getter(owner: Any) -> Any:
-    return lambda name: scope_of(owner).get(name) if _is_module(owner) else _get(owner, name)
 
 
 def _get(owner: Any, name: str, default: Any = None) -> Any:

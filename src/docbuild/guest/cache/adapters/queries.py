@@ -93,11 +93,12 @@ class Queries:
         is_unseen = reading.is_vague or not (
             sketch or is_early or reading.annotated == state.library.annotated()
         )
-        if is_unsure and (is_edited or is_unseen or any(query.looks for query in queries)):
-            return (not fresh and edits.reason) or _HISTORY
         is_touchy = (reading.imports_in_turn and reading.imports) or any(query.warned for query in queries)
-        if (is_touchy and (is_unsure or (edits.reason and not fresh))) or (foreign and is_edited):
-            return (not fresh and edits.reason) or _HISTORY  # A warning or a hook may name a line.
+        edit = "" if fresh else edits.reason
+        if is_unsure and (is_edited or is_unseen or is_touchy or any(query.looks for query in queries)):
+            return edit or _HISTORY
+        if (is_touchy and edit) or (foreign and is_edited):
+            return edit or _HISTORY  # A warning or a hook may name a line.
         asked = (self.observer.changed(query.asked) for query in queries)
         return next(map(state.explain, filter(None, asked)), None)
 
