@@ -88,16 +88,14 @@ class _Docstrings:
         return None
 
     def _sources(self, owner: str) -> Iterator[str]:
-        # A pattern that starts with plain text is found many times faster.
-        wanted = re.compile(rf" {re.escape(owner.rpartition('.')[2])} ?[(:\[]".encode())
-        for path, source in self._library.items():
-            if any(source.endswith((b"def", b"class"), 0, at.start()) for at in wanted.finditer(source)):
-                yield path
+        name = owner.rpartition(".")[2].encode()
+        return (path for path, names in self._library.items() if name in names)
 
     @functools.cached_property
-    def _library(self) -> dict[str, bytes]:
+    def _library(self) -> dict[str, set[bytes]]:
+        """What each file may define."""
         return {
-            path.relative_to(self.root).as_posix(): path.read_bytes()
+            path.relative_to(self.root).as_posix(): _names(path.read_bytes())
             for top in self.modules.values()
             if top.is_relative_to(self.root)
             for path in (sorted(top.rglob("*.py")) if top.is_dir() else [top])
@@ -115,6 +113,13 @@ class _Docstrings:
             return _definitions((self.root / path).read_bytes())
         except (OSError, SyntaxError, ValueError):
             return {}
+
+
+def _names(source: bytes) -> set[bytes]:
+    # A pattern that starts with plain text is found many times faster.
+    return {
+        name for word in (b"def", b"class") for name in re.findall(word + rb" ([^\s(:\[]+) ?[(:\[]", source)
+    }
 
 
 @functools.lru_cache(200)
