@@ -12,7 +12,8 @@ from unittest import mock
 from harness import DOCBUILD, IDENTITY, adjust, arguments, run, scratch
 
 from docbuild import source, stamp
-from docbuild.pipeline.building.build import output_folder, workspace
+from docbuild.cache import output_folder
+from docbuild.pipeline.building.build import workspace
 from docbuild.pipeline.html import LEDGER, standalone_label
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project

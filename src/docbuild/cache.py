@@ -96,6 +96,17 @@ def lease(folder: Path) -> Iterator[None]:
             path.unlink()
 
 
+@contextmanager
+def output_folder() -> Iterator[Path]:
+    """A temporary folder in the cache, where files can be linked rather than copied."""
+    with entry("rendered", uuid.uuid4().hex) as folder:
+        try:
+            yield folder
+        finally:
+            remove(folder)
+    Path(f"{folder}.lock").unlink(missing_ok=True)
+
+
 def remove(path: Path) -> None:
     """Remove a file, a link or a folder, if it is there, even one that a build made read-only."""
     if path.is_symlink() or not path.is_dir():

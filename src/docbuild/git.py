@@ -10,6 +10,11 @@ from docbuild import process
 from docbuild.errors import DocbuildError, UsageError
 
 
+def prepare_to_commit() -> None:
+    """Do the slow part of `Git.make_commit`, for a command that is waiting for something else."""
+    import git  # noqa: F401
+
+
 @dataclass(frozen=True)
 class Git:
     """The repository whose working tree starts at `root`."""

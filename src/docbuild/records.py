@@ -158,6 +158,10 @@ class Rendered:
     digests: Mapping[str, str] = field(default_factory=dict)  #: The start of each file's SHA-256, if known.
 
 
+#: Is told, while Sphinx works, how to fill a folder in the cache with the files that are likely to come out.
+OnForecast = Callable[[Callable[[Path], Rendered]], None]
+
+
 @dataclass(frozen=True)
 class Build:
     """A rendered revision: all that publishing needs, and all that a bundle holds."""

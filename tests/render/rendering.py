@@ -14,8 +14,9 @@ from unittest import mock
 import uv
 
 from docbuild import source, stamp
+from docbuild.cache import output_folder
 from docbuild.guest.tracking.owners import EXTENSIONS, SPHINX_NEEDS
-from docbuild.pipeline.building.build import output_folder, workspace
+from docbuild.pipeline.building.build import workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
 from docbuild.records import Label

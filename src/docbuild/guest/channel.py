@@ -49,6 +49,7 @@ def main() -> NoReturn:
     os._exit(0)
 
 
+@interpreter.on_roomy_stack
 def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
     job = Job(request.project, send)
     try:

@@ -100,8 +100,8 @@ class Preload(Message):
 
     modules: list[str]
     patterns: list[Pattern]
-    folder: str
-    objects: list[str]
+    folder: str  # the store's
+    parts: str  # the object in it that has the pages' records
 
 
 # From the guest, for any task
@@ -196,6 +196,14 @@ class Pages(Message):
 
 
 @dataclass
+class Forecast(Message):
+    """The last build's answer with this commit's stamp. Most of its files are likely to stay."""
+
+    pages: Pages
+    files: dict[str, str]  # where each one is in the store
+
+
+@dataclass
 class Render(Task[Pages]):
     strategy: Strategy  # the cheapest that may be used
     out: str  # where the finished files go
@@ -204,6 +212,7 @@ class Render(Task[Pages]):
     wants_preload: bool
     build: str  # the same for each attempt at one build, so that none runs an example a second time
     reuses_examples: bool
+    wants_forecast: bool = False
 
 
 @dataclass

@@ -1,12 +1,16 @@
 """Builds revisions and commits them to the site, for `publish` and `republish`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.building import batch
+from docbuild.pipeline.editing.contents import SiteContents
+from docbuild.pipeline.editing.head_start import head_start
 from docbuild.pipeline.editing.placement import Placement, Placer, VersionResult, result_of
 from docbuild.pipeline.editing.published import Site
+from docbuild.pipeline.editing.stamp_memo import Stamped
 from docbuild.pipeline.options import BuildOptions
 from docbuild.publish.branch import Outcome
 from docbuild.records import Build, Packages, Revision
@@ -26,6 +30,7 @@ class Publication:
 
 def build_and_commit(
     site: Site,
+    contents: SiteContents,
     placer: Placer,
     revisions: Sequence[Revision],
     settled: Mapping[str, VersionResult],
@@ -35,7 +40,10 @@ def build_and_commit(
 ) -> Publication:
     results = dict(settled)
     wanted = [revision for revision in revisions if revision.name not in results]
-    with batch.build_all(site.project, wanted, options, recorded) as made:
+    ahead: dict[str, Stamped] = {}
+    with ExitStack() as held:
+        with head_start(contents, wanted, ahead) as on_forecast:
+            made = held.enter_context(batch.build_all(site.project, wanted, options, recorded, on_forecast))
         builds = [one for one in made.values() if isinstance(one, Build)]
         for revision in wanted:
             if isinstance(error := made[revision.name], DocbuildError):
@@ -47,7 +55,7 @@ def build_and_commit(
             outcome = Outcome(site.branch.local, False, None, pushed=False, dry_run=site.how.dry_run)
             results |= {build.revision.name: result_of(build, "built") for build in builds}
         else:
-            outcome, placed = placer.commit(builds)
+            outcome, placed = placer.commit(builds, ahead)
             results |= placed
     return Publication(tuple(results[revision.name] for revision in revisions), outcome)
 

@@ -42,7 +42,8 @@ def publish(
         ]
         chosen = _one_per_folder(site, found, placement, tags)
         placer = Placer(site, placement)
-        return build_and_commit(site, placer, chosen, placer.check(contents, chosen), placement, options, {})
+        settled = placer.check(contents, chosen)
+        return build_and_commit(site, contents, placer, chosen, settled, placement, options, {})
 
 
 def publish_bundles(

@@ -50,7 +50,7 @@ def republish(
                 source.ensure_commit(project, revision.commit)
             except DocbuildError as error:
                 settled[revision.name] = failed_result(revision, error)
-        return build_and_commit(site, placer, revisions, settled, placement, options, recorded)
+        return build_and_commit(site, contents, placer, revisions, settled, placement, options, recorded)
 
 
 def _recorded_revision(entry: Entry) -> Revision:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from docbuild import cache, source
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.building.build import output_folder, refuse_warnings, workspace
+from docbuild.pipeline.building.build import refuse_warnings, workspace
 from docbuild.pipeline.html import standalone_label
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
@@ -39,7 +39,7 @@ class Rebuild:
 def rebuilds(project: Project, options: BuildOptions, server: Server) -> Generator[Rebuild, None, None]:
     """Build now, and again after each change, for ever."""
     watcher = Watcher(project.git)
-    with watcher.running(), output_folder() as folder, ExitStack() as held:
+    with watcher.running(), cache.output_folder() as folder, ExitStack() as held:
         builder = _Builder(project, options, server, held)
         touched: set[str] = set()
         for number in itertools.count():

@@ -13,12 +13,12 @@ from typing import Any
 from docbuild import cache, process
 from docbuild.guest import protocol
 from docbuild.guest.lifeline import Lifeline
-from docbuild.guest.protocol import Message, Notice, Progress
+from docbuild.guest.protocol import Forecast, Message, Notice, Progress
 from docbuild.records import Workspace
 from docbuild.templating import TEMPLATES
 
 FOLDER = Path(protocol.__file__).parent
-Listener = Callable[[Progress | Notice], None]
+Listener = Callable[[Progress | Notice | Forecast], None]
 
 
 class Guest:
@@ -68,7 +68,7 @@ class Guest:
                 for message in map(protocol.decode, self._child.stdout):
                     if isinstance(message, protocol.Done):
                         break
-                    if isinstance(message, Progress | Notice):
+                    if isinstance(message, Progress | Notice | Forecast):
                         listener(message)
                     else:
                         answer = message

@@ -18,6 +18,7 @@ from docbuild import cache
 from docbuild.guest.protocol import (
     Answer,
     Failure,
+    Forecast,
     Mode,
     Notice,
     Pages,
@@ -28,10 +29,10 @@ from docbuild.guest.protocol import (
     Task,
 )
 from docbuild.progress import log, stage
-from docbuild.records import Placeholder, Rendered, Workspace
+from docbuild.records import BuildWarning, OnForecast, Placeholder, Rendered, Workspace
 from docbuild.render import failures, starter, warnings
 from docbuild.render.faults import Faults
-from docbuild.render.guest_process import FOLDER, Guest
+from docbuild.render.guest_process import FOLDER, Guest, Listener
 from docbuild.templating import TEMPLATES
 
 OnPage = Callable[[Path, str], None]
@@ -53,7 +54,9 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         self._guest.close()
 
-    def render(self, folder: Path, mode: Mode, on_page: OnPage | None = None) -> Rendered:
+    def render(
+        self, folder: Path, mode: Mode, on_page: OnPage | None = None, on_forecast: OnForecast | None = None
+    ) -> Rendered:
         """Render into `folder`, a new one in the cache, in `mode` or a more cautious one.
 
         `on_page` hears of each page as it is written.
@@ -75,7 +78,8 @@ class Renderer:
         task = Render(
             allowed, str(folder), str(self._store), tools, self._guest.warm, uuid4().hex, mode < Mode.CLEAN
         )
-        pages = self._render(task, faults, on_page)
+        task.wants_forecast = on_forecast is not None
+        pages = self._render(task, faults, functools.partial(self._listener, on_page, on_forecast))
         if pages.preload:
             self._guest.preload(pages.preload)
         failures.refuse_wrong_library(pages.wrong_library, checkout)
@@ -86,6 +90,9 @@ class Renderer:
             log.debug("%s ran: %s", example, reason)
         for page, reason in (pages.repeated | pages.rebuilt).items():
             log.debug("%s: %s%s", page, reason, "; checked, and kept" * (page not in pages.rebuilt))
+        return self._rendered(folder, pages, found)
+
+    def _rendered(self, folder: Path, pages: Pages, found: tuple[BuildWarning, ...] = ()) -> Rendered:
         return Rendered(
             folder=folder,
             stamp=pages.stamp,
@@ -93,7 +100,7 @@ class Renderer:
             title=pages.title,
             front=pages.front,
             digests=pages.files,
-            builder=checkout.builder,
+            builder=self.workspace.checkout.builder,
             sources=pages.sources,
             warnings=found,
             rebuilt=pages.rebuilt,
@@ -103,10 +110,10 @@ class Renderer:
             with_examples=pages.with_examples,
         )
 
-    def _render(self, task: Render, faults: Faults, on_page: OnPage | None) -> Pages:
+    def _render(self, task: Render, faults: Faults, listener: Callable[[], Listener]) -> Pages:
         """Each attempt is more cautious than the one before, and the last is plain."""
         fault, first = None, None
-        answer = self._guest.request(task, self._listener(on_page))
+        answer = self._guest.request(task, listener())
         while not isinstance(answer, Pages):
             output = self._guest.output()
             if task.strategy.mode is Mode.PLAIN or (isinstance(answer, Failure) and answer.example):
@@ -120,7 +127,7 @@ class Renderer:
                 task = replace(task, strategy=Strategy(Mode.PLAIN, "the page cache failed"))
             log.debug("Starting again: %s.", task.strategy.reason)
             cache.remove(Path(task.out))
-            answer = self._guest.request(task, self._listener(on_page), again=True)
+            answer = self._guest.request(task, listener(), again=True)
         if fault:
             self.forget_pages()
             faults.add()
@@ -134,13 +141,27 @@ class Renderer:
     def forget_pages(self) -> None:
         cache.remove(self._store)
 
-    def _listener(self, on_page: OnPage | None) -> Callable[[Progress | Notice], None]:
+    def _lay_out(self, forecast: Forecast, folder: Path) -> Rendered:
+        """A file that the build has removed from the store meanwhile is left out."""
+        for path, stored in forecast.files.items():
+            target = os.path.normpath(os.path.join(folder, path))
+            if target.startswith(f"{folder}{os.sep}"):
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                with suppress(OSError):
+                    os.link(stored, target)
+        return self._rendered(folder, forecast.pages)
+
+    def _listener(self, on_page: OnPage | None, on_forecast: OnForecast | None) -> Listener:
         """Turns the guest's word of each page into stages, with a line now and then on a long one."""
         counts: Counter[str] = Counter()
         shown = 0.0
 
-        def listen(message: Progress | Notice) -> None:
+        def listen(message: Progress | Notice | Forecast) -> None:
             nonlocal shown
+            if isinstance(message, Forecast):
+                if on_forecast:
+                    on_forecast(functools.partial(self._lay_out, message))
+                return
             if isinstance(message, Notice):
                 if message.text not in self._notices:
                     self._notices.add(message.text)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from docbuild import source
+from docbuild.cache import output_folder
 from docbuild.errors import UsageError
-from docbuild.pipeline.building.build import output_folder, render, workspace
+from docbuild.pipeline.building.build import render, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Project

@@ -58,18 +58,17 @@ class Stamper:
                 return None
         return None
 
-    def lasting_key(self) -> str | None:
-        """While this stays, a file that stands alone is stamped alike. None if it changes with each merge."""
-        if not is_shared(self.label):
+    def inputs(self, path: str, digest: str) -> str | None:
+        """Stands for all that a file with this digest is stamped from. None if that includes other files."""
+        if path in self.added or addresses.holds_addresses(path):
             return None
-        label = {**vars(self.label), "stamp": "", "stable": sorted(self.label.stable)}
-        code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
-        pages = self._rendered.front, sorted(self._rendered.sources)
-        return cache.key(label, self._filler.written, self._checksums, pages, code)
+        return f"{self._common}{digest}{path in self._rendered.sources:d}{path in self.label.stable:d}"
 
-    def stands_alone(self, path: str) -> bool:
-        """Whether a file is one of the build's, and its stamping looks at no other."""
-        return path not in self.added and not addresses.holds_addresses(path)
+    @cached_property
+    def _common(self) -> str:
+        label = {**vars(self.label), "stamp": "" if is_shared(self.label) else self.label.stamp, "stable": ()}
+        code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+        return cache.key(label, self._filler.written, self._checksums, self._rendered.front, code)
 
     def _is_file(self, path: str) -> bool:
         parts = path.replace("\\", "/").split("/")

@@ -78,11 +78,10 @@ class _Build(Hooks):
 
     def run(self) -> Pages:
         last = self.last
-        is_unchanged = last and self.site.is_unchanged(last)
-        if last and (self.task.wants_preload or not is_unchanged):
-            self.store.complete(last)
-        if last and is_unchanged:
+        if last and self.site.is_unchanged(last):
             return self._with_preload(self.site.restore(last), last)
+        if last:
+            self.store.complete(last)
         self.compiled = Compiled(self.observer, last.compiled if last else {})
         chance.begin()
         interpreter.keep_assembled_patterns(self.compiled.pattern)
@@ -94,6 +93,7 @@ class _Build(Hooks):
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             startup.report_warnings_at_once()
             speedups.keep_module_analyses(self.compiled.analysis)
+            speedups.keep_source_ranges(self.compiled.analysis)
         with start(self.job, self) as sphinx:
             return self._build(sphinx)
 
@@ -149,6 +149,8 @@ class _Build(Hooks):
                 return
             last = self.last or Index()
             state.begin(last if planner.strategy.reuses_pages else Index(), last.was_damaged)
+            if self.task.wants_forecast and state.old.pages:
+                self.job.send(self.site.forecast(last))
             writer = Writer(state, Reader(state))
         self.rebuilt, self.repeated = writer.build()
         with observer.paused():

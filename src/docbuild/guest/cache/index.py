@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Tuple
 
 from ..protocol import Mode, Pages, Strategy
 from ..tracking.answers import CHANCE, PROGRAM, USE, Asked, Loaded, Question
+
+Packed = Tuple[bytes, bytes]  # the folders that a pickle was made in, and the pickle
+_EMPTY = b"", b""
 
 
 @dataclass
@@ -50,7 +53,7 @@ class Reading(Work):
     """A source file, parsed."""
 
     doctree: str = ""
-    effects: str = ""  # on Sphinx's tables
+    effects: Packed = _EMPTY  # on Sphinx's tables
     queries: dict[str, Query] = field(default_factory=dict)  # by extension
     outlines: dict[str, str] = field(default_factory=dict)  # for each name in those, a digest
     files: list[str] = field(default_factory=list)  # that define them
@@ -73,7 +76,7 @@ class Reading(Work):
 class Step(Work):
     """A step of a page's writing: its body, then its template. Foreign hooks between them are a third."""
 
-    lookups: str = ""  # the keys that it looked up in each table
+    lookups: Packed = _EMPTY  # the keys that it looked up in each table
     tables: list[tuple[str, str]] = field(default_factory=list)  # the names of those tables
     has_entries: bool = False  # `lookups` also has its answers from the tables of extensions
 
@@ -84,7 +87,7 @@ class Writing:
 
     parts: list[Step] = field(default_factory=list)
     body: str = ""  # what the first step hands to the second
-    words: str = ""  # its share of the search index
+    words: Packed | None = None  # its share of the search index
     images: dict[str, str] = field(default_factory=dict)
     rendered: bool = True  # False if its hooks alone ran again
 
@@ -93,6 +96,7 @@ class Writing:
 class Index:
     PARTS = ("compiled", "stubs", "readings", "writings")
 
+    parts: str = ""  # the object that holds those
     strategy: Strategy = field(default_factory=lambda: Strategy(Mode.CLEAN))
     # Digests of the settings and extensions, and of what every page shares, by the reason if one differs.
     setup: dict[str, str] = field(default_factory=dict)
@@ -118,10 +122,10 @@ class Index:
     expires: float = 0  # when an intersphinx inventory must be fetched again
 
     def objects(self) -> Iterator[str]:
-        yield from (*self.whole.outputs.values(), *self.sources.values(), self.tables)
+        yield from (*self.whole.outputs.values(), *self.sources.values(), self.tables, self.parts)
         for reading in self.readings.values():
-            yield from (reading.doctree, reading.effects, *reading.outputs.values())
+            yield from (reading.doctree, *reading.outputs.values())
         for writing in self.writings.values():
-            yield from (writing.body, writing.words)
+            yield writing.body
             for step in writing.parts:
-                yield from (step.lookups, *step.outputs.values())
+                yield from step.outputs.values()

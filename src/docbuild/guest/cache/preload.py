@@ -29,8 +29,7 @@ def remember(observer: Observer, index: Index) -> None:
 
 
 def wanted(store: Store, index: Index) -> Preload:
-    effects = [reading.effects for reading in index.readings.values()]
-    return Preload(index.modules, [Pattern(*each) for each in index.patterns], store.folder, effects)
+    return Preload(index.modules, [Pattern(*each) for each in index.patterns], store.folder, index.parts)
 
 
 def load(request: Preload) -> None:
@@ -47,7 +46,7 @@ def load(request: Preload) -> None:
         if "babel.dates" in sys.modules:
             with suppress(Exception):  # Babel loads its tables for the first date.
                 sys.modules["babel.dates"].format_date(locale="en")
-    load_ahead(request.folder, request.objects)
+    load_ahead(request.folder, request.parts)
     gc.unfreeze()
     gc.collect()
     gc.freeze()

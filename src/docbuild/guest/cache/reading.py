@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..job import read_file
 from ..protocol import Mode, Progress
-from ..sphinx_api import read_phase, speedups
+from ..sphinx_api import read_phase
 from ..tracking.answers import CONTENT, EXAMPLE, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
 from ..tracking.tables import Effects
@@ -30,6 +30,8 @@ _OF_QUERIES = ("queries", "outlines", "files", "is_vague", "imports_in_turn")
 
 
 class Reader(Phase[Reading]):
+    WORKERS_LEARN = True
+
     def __init__(self, state: BuildState) -> None:
         super().__init__(state)
         self.env = self.app.env
@@ -84,6 +86,9 @@ class Reader(Phase[Reading]):
         self._current = name
         self._history, self._imported = self.state.library.history(), len(self.state.observer.loaded)
         self._annotated = self.state.library.annotated()
+
+    def pass_over(self, record: Reading) -> None:
+        self._autodoc.catch_up(record, is_unsure=True)
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
         why = self._outdated_text(name, record, fresh)
@@ -230,11 +235,10 @@ class Reader(Phase[Reading]):
             state.tables.find_lent(effects, live)
             self._lend(name, effects)
             try:
-                changes = speedups.pickled(effects)
+                reading.effects = state.store.pack(effects)
             except Exception:  # Sphinx itself could not save such an environment.
                 state.planner.give_up("an extension keeps something in the environment that cannot be stored")
-            reading.effects = state.store.put_pickle(changes)
-            state.look_for_commit(reading, data + changes)
+            state.look_for_commit(reading, data + reading.effects[1])
         if not (observer.in_worker and reading.leaves):
             self.job.send(Progress("Reading"))
         return reading

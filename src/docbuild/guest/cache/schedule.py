@@ -8,6 +8,7 @@ from __future__ import annotations
 import abc
 import os
 from contextlib import suppress
+from itertools import takewhile
 from typing import Generic, Iterator, TypeVar
 
 from ..tracking.answers import CODE
@@ -21,6 +22,8 @@ _IN_A_ROW = 3  # A worker that must put off this many stops, as it would waste t
 
 
 class Phase(abc.ABC, Generic[Record]):
+    WORKERS_LEARN = False  # whether `pass_over` does anything
+
     def __init__(self, state: BuildState) -> None:
         self.state, self.job, self.app = state, state.job, state.app
         self.reasons: dict[str, str] = {}  # why each page was not replayed
@@ -41,22 +44,37 @@ class Phase(abc.ABC, Generic[Record]):
     def do(self, name: str, earlier: Record | None) -> Record:
         """Do the work, or the part of it in which `earlier` is outdated."""
 
+    def pass_over(self, record: Record) -> None:
+        """A worker's next page comes after this one. Do what of it that page's result is judged by."""
+
     def run(self, names: list[str], old: dict[str, Record], why_none: str) -> Iterator[tuple[str, Record]]:
         ahead: dict[str, Record] = {}
         tried: set[str] = set()
-        next_round, pause = 0, 1
+        next_round, pause, in_vain, patience = 0, 1, 0, _IN_A_ROW
         self.state.observer.answers.standing.clear()
         for number, name in enumerate(names):
             self.begin(name)
-            record, why = self._reuse(name, ahead.pop(name, None), old.get(name), why_none)
+            fresh = ahead.pop(name, None)
+            record, why = self._reuse(name, fresh, old.get(name), why_none)
             if why or not record:
                 self.reasons[name] = str(why)
                 record = self.do(name, record)
+                in_vain += bool(fresh) and self.WORKERS_LEARN
                 # This page has loaded what all need, and has shown whether pages can be done apart.
                 if number >= next_round and not ahead and not _needs_turn(record):
-                    ahead = self._do_ahead(self._due(names[number + 1 :], old, tried), old, tried)
+                    later = names[number + 1 :]
+                    ahead = self._do_ahead(self._due(later, old, tried), later, old, tried)
                     pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4
                     next_round = number + pause
+                elif in_vain > patience:
+                    # It is now known what the pages do that a worker passes over, up to one that all put off.
+                    known = {**old, **ahead}
+                    later = list(takewhile(known.__contains__, names[number + 1 :]))
+                    again = self._do_ahead(
+                        [each for each in later if each in ahead], later, known, tried, True
+                    )
+                    ahead.update(again)
+                    in_vain, patience = 0, patience * 2
             for part in record.parts:
                 self.state.account(name, part)
             yield name, record
@@ -104,22 +122,32 @@ class Phase(abc.ABC, Generic[Record]):
                 due += [name] * (self._due_to[name] is not None)
         return due
 
-    def _do_ahead(self, names: list[str], old: dict[str, Record], tried: set[str]) -> dict[str, Record]:
+    def _do_ahead(
+        self, names: list[str], among: list[str], old: dict[str, Record], tried: set[str], again: bool = False
+    ) -> dict[str, Record]:
+        """With `again`, the `old` records of these pages are from workers, and some may hold."""
         state, observer = self.state, self.state.observer
         if forks.processes(self.job, len(names)) == 1:
             return {}
+        for name in names if again else ():
+            self._remove_outputs(old[name], always=True)
 
         def do_some(share: Iterator[str]) -> tuple[dict[str, Record | None], list[dict[object, object]]]:
-            observer.in_worker, put_off = True, 0
+            observer.in_worker, put_off, coming = True, 0, iter(among)
             done: dict[str, Record | None] = {}
             for name in share:
-                done[name] = None
+                done[name], runs = None, state.examples.runs
+                if not self._come_to(name, coming, old):
+                    break
                 # An error is the main process's to raise, in its turn.
                 with suppress(Postponed, Exception), observer.paused(False):
                     self.begin(name)
+                    if again and not self.outdated(name, old[name], True):
+                        self.pass_over(old[name])
+                        continue
                     done[name] = self.do(name, old.get(name))
                 record = done[name]
-                put_off = 0 if record else put_off + 1
+                put_off = 0 if record or state.examples.runs > runs else put_off + 1  # A run is kept.
                 if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
                     list(share)  # What comes after it may depend on it, so no worker goes on.
             state.examples.in_process.close()
@@ -140,6 +168,14 @@ class Phase(abc.ABC, Generic[Record]):
                     self._remove_outputs(record)
                     ahead[name] = record
         return ahead
+
+    def _come_to(self, name: str, coming: Iterator[str], known: dict[str, Record]) -> bool:
+        """Pass over the pages before `name`. If that is broken off, the worker is in no state to go on."""
+        with suppress(Postponed), self.state.observer.paused(False):
+            for record in filter(None, map(known.get, iter(coming.__next__, name))):
+                self.pass_over(record)
+            return True
+        return False
 
     def _remove_outputs(self, record: Record, always: bool = False) -> None:
         """Foreign code may look for a file, so one that it wrote must not be there before its turn."""

@@ -1,4 +1,4 @@
-"""Renders a sidebar once for sibling pages that lie too deep to appear in it.
+"""Renders a sidebar once for related pages that lie too deep to appear in it.
 
 On a large API reference, the sidebar costs more than all the rest of a page.
 """
@@ -8,14 +8,12 @@ from __future__ import annotations
 import functools
 import posixpath
 import sys
-from collections import Counter
 from typing import Any, Callable
-
-from sphinx import addnodes
 
 from ..sphinx_api import speedups, write_phase
 from ..tracking.answers import COMMON
 from ..tracking.lookups import TREES, Keys, Lookups
+from ..tracking.navigation import Kin
 from ..tracking.owners import PYTHON, TRUSTED
 from .state import BuildState
 
@@ -25,7 +23,7 @@ class Sidebars:
 
     def __init__(self, state: BuildState) -> None:
         self.state = state
-        self._families: dict[str, object] | None = None
+        self._folders: set[str] | None = None
         self._made: dict[object, tuple[str, Any, Keys] | None] = {}  # the page, its sidebar, its lookups
         # Sphinx's function is wrapped before a theme calls it, and pydata-sphinx-theme's once it is there.
         for name, priority in (("toctree", 0), ("generate_toctree_html", 999)):
@@ -35,35 +33,40 @@ class Sidebars:
 
     def _share(self, name: str, app: Any, page: str, _template: str, context: Any, _tree: Any) -> None:
         state = self.state
-        if state.tables.keys and name in context:
-            if self._families is None:
-                with state.observer.paused():
-                    self._families = _families(app)
-            if page in self._families and state.observer.owners.of_value(context[name]) in (PYTHON, TRUSTED):
-                family = self._families[page]
-                context[name] = functools.partial(self._sidebar, family, page, name, context[name])
+        if not state.tables.keys or name not in context:
+            return
+        with state.observer.paused():
+            if self._folders is None:
+                self._folders = {each[:at] for each in app.env.tocs for at in _slashes(each)}
+            kin = None if page in self._folders else self.lookups.navigation.kin(page)
+        if kin and state.observer.owners.of_value(context[name]) in (PYTHON, TRUSTED):
+            common = name, posixpath.dirname(page), app.builder.get_target_uri(page).count("/")
+            context[name] = functools.partial(self._sidebar, kin, common, page, context[name])
 
     def _sidebar(
-        self, family: object, page: str, name: str, make: Callable[..., Any], *args: Any, **kwargs: Any
+        self, kin: Kin, common: object, page: str, make: Callable[..., Any], *args: Any, **kwargs: Any
     ) -> Any:
-        state, key = self.state, (family, name, repr([args, kwargs]), self.state.observer.answer(*COMMON))
-        if key not in self._made:
-            before = len(state.observer.seen.warnings), state.foreign.calls
-            with self.lookups.apart() as looked_up:
-                sidebar = make(*args, **kwargs)
-            self.lookups.repeat(looked_up, {})
-            text = str(sidebar)
-            shows_page = 'href="#' in text or 'href=""' in text or "raw" in [*args, *kwargs.values()]
-            shared = not shows_page and before == (len(state.observer.seen.warnings), state.foreign.calls)
-            if shared:
-                speedups.print_once(sidebar)
-            self._made[key] = (page, sidebar, looked_up) if shared else None
+        state = self.state
+        common = common, repr([args, kwargs]), state.observer.answer(*COMMON)
+        made = self._made.get((kin.cousins, common)) or self._made.get((kin.siblings, common))
+        if made:
+            other, sidebar, looked_up = made
+            self.lookups.repeat(looked_up, {other: page, page: other})
             return sidebar
-        made = self._made[key]
-        if made is None:
+        if (kin.siblings, common) in self._made:
             return make(*args, **kwargs)
-        sibling, sidebar, looked_up = made
-        self.lookups.repeat(looked_up, {sibling: page, page: sibling})
+        before = len(state.observer.seen.warnings), state.foreign.calls
+        with self.lookups.apart() as looked_up:
+            sidebar = make(*args, **kwargs)
+        self.lookups.repeat(looked_up, {})
+        text = str(sidebar)
+        shows_page = 'href="#' in text or 'href=""' in text or "raw" in [*args, *kwargs.values()]
+        if shows_page or before != (len(state.observer.seen.warnings), state.foreign.calls):
+            self._made[kin.siblings, common] = None
+        else:
+            speedups.print_as(sidebar, text)
+            family = kin.siblings if kin.has_open_parent(looked_up) else kin.cousins
+            self._made[family, common] = page, sidebar, looked_up
         return sidebar
 
 
@@ -85,20 +88,5 @@ class _ThemeSidebars:
         return sidebar
 
 
-def _families(app: Any) -> dict[str, object]:
-    """For each page that one toctree lists and that has none itself, a key that its siblings share."""
-    env = app.env
-    trees = [tree for parent in env.toctree_includes for tree in env.tocs[parent].findall(addnodes.toctree)]
-    listed = Counter(page for tree in trees for _, page in tree["entries"])
-    folders = {page[:end] for page in env.tocs for end, letter in enumerate(page) if letter == "/"}
-    return {
-        page: (number, posixpath.dirname(page), app.builder.get_target_uri(page).count("/"))
-        for number, tree in enumerate(trees)
-        for _, page in tree["entries"]
-        if listed[page] == 1 and page in env.tocs and page not in folders and _is_leaf(env.tocs[page])
-    }
-
-
-def _is_leaf(toc: Any) -> bool:
-    titled = toc.children and all(top.tagname == "list_item" for top in toc.children)
-    return bool(titled) and not any(True for _ in toc.findall(addnodes.toctree))
+def _slashes(page: str) -> list[int]:
+    return [at for at, letter in enumerate(page) if letter == "/"]

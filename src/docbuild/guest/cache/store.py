@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import functools
 import io
 import os
 import pathlib
@@ -17,10 +18,10 @@ from typing import Any, Iterable
 from ..digests import digest
 from ..job import Job, read_file, write_file
 from ..sphinx_api.speedups import pickled
-from .index import Index
+from .index import Index, Packed
 from .strategy import DAMAGED, StartOver, start_clean
 
-_ready: dict[str, tuple[bytes, Any]] = {}  # objects that `load_ahead` unpickled before this process forked
+_ready: dict[str | Packed, Any] = {}  # what `load_ahead` unpickled before this process forked
 
 
 class Store:
@@ -42,8 +43,7 @@ class Store:
         with suppress(OSError), open(self._index, "rb") as file:
             header, data = file.readline(), file.read()
             if header == f"{self._tools} {_checksum(data)}\n".encode():
-                self._rest = io.BytesIO(data)
-                index: Index = pickle.load(self._rest)
+                index: Index = pickle.loads(data)
                 return index
             same_tools = header.startswith(self._tools.encode())
             self.why_none = DAMAGED if same_tools else "the packages, `env`, `prepare` or docbuild changed"
@@ -51,13 +51,13 @@ class Store:
 
     def complete(self, index: Index) -> None:
         """Load the large parts, which a build that reuses the whole site does without."""
-        vars(index).update(pickle.load(self._rest))
-        self._rest.close()
+        vars(index).update(_ready.pop(index.parts, None) or pickle.loads(self.get(index.parts)))
 
     def save_index(self, index: Index) -> None:
         parts = {name: getattr(index, name) for name in Index.PARTS}
+        index.parts = self.put(pickle.dumps(parts, pickle.HIGHEST_PROTOCOL))
         head = replace(index, **dict.fromkeys(parts, None))  # type: ignore[arg-type]
-        data = pickle.dumps(head, pickle.HIGHEST_PROTOCOL) + pickle.dumps(parts, pickle.HIGHEST_PROTOCOL)
+        data = pickle.dumps(head, pickle.HIGHEST_PROTOCOL)
         write_file(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
         self.keep_only(index.objects())
 
@@ -110,18 +110,26 @@ class Store:
         """Pickles hold absolute paths, so each is kept with the folders that it was made in."""
         return self.put(len(self._roots).to_bytes(4, "big") + self._roots + data)
 
-    def move_here(self, name: str) -> tuple[str, Any]:
-        """Load an object, and store it anew if it names other folders than today's. Returns its name too."""
-        if name in _ready and _ready[name][0] == self._roots:
-            return name, _ready.pop(name)[1]
-        roots, data = _split(self.get(name))
-        if roots != self._roots:
-            data = self.get_pickle(name)
-            name = self.put_pickle(data)
-        return name, pickle.loads(data)
-
     def get_pickle(self, name: str) -> bytes:
-        roots, data = _split(self.get(name))
+        stored = self.get(name)
+        start = 4 + int.from_bytes(stored[:4], "big")
+        return self._moved(stored[4:start], stored[start:])
+
+    def pack(self, value: object) -> Packed:
+        """For the index to hold: each build needs the value, and opening a file would be the main cost."""
+        return self._roots, pickled(value)
+
+    def unpack(self, packed: Packed) -> Any:
+        return pickle.loads(self._moved(*packed))
+
+    def move_here(self, packed: Packed) -> tuple[Packed, Any]:
+        """Unpack a value, and pack it anew if it names other folders than today's."""
+        if _ready and packed[0] == self._roots and packed in _ready:
+            return packed, _ready.pop(packed)
+        data = self._moved(*packed)
+        return (self._roots, data), pickle.loads(data)
+
+    def _moved(self, roots: bytes, data: bytes) -> bytes:
         if roots == self._roots:
             return data
         moves = [(old, self.job.roots.get(label, old)) for label, old in pickle.loads(roots).items()]
@@ -130,27 +138,20 @@ class Store:
         return data
 
 
-def load_ahead(folder: str, names: list[str]) -> None:
-    """Unpickle objects while nobody waits, but none that would import a module."""
+def load_ahead(folder: str, name: str) -> None:
+    """Unpickle an index's parts and its pages' effects while nobody waits, but import no module for that."""
 
     class Loader(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             return getattr(sys.modules[module], name)
 
-    for name in _ready.keys() - set(names):
-        del _ready[name]
-    for name in set(names) - _ready.keys():
-        with suppress(Exception), open(os.path.join(folder, name), "rb") as file:
-            stored = file.read()
-            if name.endswith(_checksum(stored)):
-                roots, data = _split(stored)
-                _ready[name] = roots, Loader(io.BytesIO(data)).load()
-
-
-def _split(stored: bytes) -> tuple[bytes, bytes]:
-    """The folders and the pickle that `put_pickle` joined."""
-    start = 4 + int.from_bytes(stored[:4], "big")
-    return stored[4:start], stored[start:]
+    last, data = _ready.copy(), read_file(os.path.join(folder, name)) or b""
+    _ready.clear()
+    if name.endswith(_checksum(data)):
+        _ready[name] = parts = pickle.loads(data)
+        for packed in (reading.effects for reading in parts["readings"].values()):
+            with suppress(Exception):
+                _ready[packed] = last.get(packed) or Loader(io.BytesIO(packed[1])).load()
 
 
 def _name(data: bytes) -> str:
@@ -164,7 +165,13 @@ def _checksum(data: bytes) -> str:
 
 def pickle_as_text(kind: type) -> None:
     """A path pickles as its parts, in which a moved folder could not be found."""
-    copyreg.pickle(kind, lambda path: (type(path), (os.fspath(path),)))
+    copyreg.pickle(kind, lambda path: (_path, (kind, str(path))))
+
+
+@functools.lru_cache(None)
+def _path(kind: type, text: str) -> object:
+    """Many pages name the same files, and a new path is slow to hash."""
+    return kind(text)
 
 
 def _relocate(data: bytes, moves: list[tuple[str, str]]) -> bytes:

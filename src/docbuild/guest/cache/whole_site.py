@@ -12,7 +12,7 @@ from ..application.placeholders import Placeholders
 from ..application.start import Application
 from ..digests import digest
 from ..job import inside
-from ..protocol import Pages
+from ..protocol import Forecast, Pages
 from ..sphinx_api import write_phase
 from ..tracking import answers
 from .examples.runner import Examples
@@ -42,9 +42,16 @@ class WholeSite:
 
     def restore(self, last: Index) -> Pages:
         """Put the last build's files in place, and give its answer with this commit's stamp."""
-        assert last.pages
         for path, name in last.whole.outputs.items():
             self.store.restore(name, os.path.join(self.out, path))
+        return self._restamped(last)
+
+    def forecast(self, last: Index) -> Forecast:
+        files = {path: f"{self.store.folder}/{name}" for path, name in last.whole.outputs.items()}
+        return Forecast(replace(self._restamped(last), files={}, warnings=[]), files)
+
+    def _restamped(self, last: Index) -> Pages:
+        assert last.pages
         placeholders = Placeholders(self.job, last.declared_versions)
         for date in last.dates:
             placeholders.date(*date)

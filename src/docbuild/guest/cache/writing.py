@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack, suppress
-from typing import Any, Callable, Iterable, Iterator
+from typing import Any, Callable, ContextManager, Iterable, Iterator
 
 from ..application.reproducible import site_files
 from ..digests import difference
@@ -69,6 +69,7 @@ class Writer(Phase[Writing]):
         """Have Sphinx build with our loops. Returns why each page was rendered, and why worked on at all."""
         speedups.leave_environment_unsaved(self.app)
         speedups.prepare_states_when_used()
+        speedups.walk_trees_flatly()
         write_phase.skip_needless_todo_lists()
         if startup.folder_class(self.app) is not str:
             pickle_as_text(startup.folder_class(self.app))
@@ -90,7 +91,8 @@ class Writer(Phase[Writing]):
             self._lookups = self._sidebars.lookups = Lookups(state.tables, trees)
             if self.builder.indexer:
                 speedups.index_words_quickly(self.builder.indexer)
-            write_phase.around_template_loads(self.builder, lambda: state.observer.scope(Seen(new.templates)))
+            write_phase.around_template_loads(self.builder, self._for_all_pages)
+            speedups.find_assets_once(self._for_all_pages)
             self._has_hooks = state.foreign.hooks_into("html-page-context")
             write_phase.before_hooks_and_template(self.builder, self._before_hooks, self._before_template)
             state.foreign.begin_phase(writing=True)
@@ -115,6 +117,9 @@ class Writer(Phase[Writing]):
             end_sketch()
         self._write({name: trees[name] for name in docnames})
 
+    def _for_all_pages(self) -> ContextManager[object]:
+        return self.state.observer.scope(Seen(self.state.new.templates))
+
     def _write_index(self) -> None:
         self._write({_INDEX: ""})
 
@@ -137,9 +142,9 @@ class Writer(Phase[Writing]):
             for name, writing in done.items():
                 images.update({self.job.local(path): image for path, image in writing.images.items()})
                 if writing.words:
-                    search.add(builder.indexer, name, state.store.get_object(writing.words))
+                    search.add(builder.indexer, name, state.store.unpack(writing.words))
                 for step in writing.parts if name in self.reasons else ():
-                    self._lookups.take(state.store.get_object(step.lookups)[0])
+                    self._lookups.take(state.store.unpack(step.lookups)[0])
 
     def _common(self) -> dict[str, str]:
         """What every page shares, each under the reason to give if it differs."""
@@ -169,7 +174,7 @@ class Writer(Phase[Writing]):
         changed = {} if fresh else self._changed
         if not step.leaves and (step.has_entries or changed.keys() & step.tables):
             with self.state.observer.paused():
-                lookups, entries = self.state.store.get_object(step.lookups)
+                lookups, entries = self.state.store.unpack(step.lookups)
                 conflict = self.state.tables.conflict(Effects(entries))
             if conflict:
                 return conflict
@@ -220,7 +225,7 @@ class Writer(Phase[Writing]):
                 page.parts[0].leaves = "an extension holds a part of it that changes as it is written"
                 self._unsteady.update(table for table, _ in lent)
             words = search.share_of(builder.indexer, name)
-            page.words = state.store.put_object(words) if words else page.words
+            page.words = state.store.pack(words) if words else page.words
             page.images = {
                 self.job.portable(str(path)): each for path, each in builder.images.items()
             } or page.images
@@ -262,7 +267,7 @@ class Writer(Phase[Writing]):
             step.tables = list({*lookups, *changed})
             self._mark_unsteady(step)
             with state.observer.paused():
-                step.lookups = state.store.put_object((lookups, entries))
+                step.lookups = state.store.pack((lookups, entries))
 
         self._step.callback(finish)
         effects = self._step.enter_context(state.recording(step, self._lookups.more))

@@ -105,7 +105,9 @@ START_PROGRAM = Internal(
 )
 JSON_FALLBACK = Internal("json:JSONEncoder.default", "Patched to encode a watched table like the real one.")
 FUNCTION_CODE = Internal(
-    "types:FunctionType.__code__", "Replaced in foreign functions, to note when they run."
+    "types:FunctionType.__code__",
+    "Replaced in foreign functions, to note when they run, and in one of ours, to give it a larger frame.",
+    _ALWAYS,
 )
 MODULE_CODE = Internal(
     "importlib.machinery:SourceFileLoader.get_code",
@@ -335,6 +337,10 @@ ANALYSE_MODULE = Internal(
     "sphinx.pycode:ModuleAnalyzer.analyze",
     "Patched to keep a module's comments and definitions. Finding them takes longer than reading a page.",
 )
+SOURCE_LINES = Internal(
+    "inspect:getsourcelines",
+    "Patched to keep where an object's source starts and ends. For a class, Python parses the whole file.",
+)
 IS_ANALYSED = Internal("sphinx.pycode:ModuleAnalyzer._analyzed", "Read to leave a finished analysis alone.")
 PREPARE_STATE = Internal(
     "docutils.parsers.rst.states:RSTState.add_initial_transitions",
@@ -343,6 +349,10 @@ PREPARE_STATE = Internal(
 STATE_ATTRIBUTE = Internal(
     "docutils.parsers.rst.states:RSTState.__getattr__", "Added to notice that such a state is used."
 )
+FIND_NODES = [
+    Internal(f"docutils.nodes:Node.{name}", "Replaced, as it starts a generator for each node of the tree.")
+    for name in ("_fast_findall", "_superfast_findall")
+]
 STEM = Internal("sphinx.search:SearchLanguage.stem", "Memoised, as most words are on many pages.")
 PRUNE_SEARCH = Internal("sphinx.search:IndexBuilder.prune", "Turned off: a new index has no removed pages.")
 SAVE_ENVIRONMENT = Internal(
@@ -371,8 +381,18 @@ MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES, FIND_IN_FILES = (
         ("find_autosummary_in_files", "Likewise, for the stubs.", (7, 0)),
     )
 )
+CHOOSE_DOCUMENTER = [
+    Internal(f"sphinx.ext.autosummary.generate:{name}", "Memoised, as classes inherit members.", since, until)
+    for name, since, until in (("get_documenter", (7, 0), (8, 1)), ("_get_documenter", (8, 2), None))
+]
 PRINT_SIDEBAR = Internal(
     "bs4:BeautifulSoup.decode", "Memoised on a sidebar of pydata-sphinx-theme's that several pages share."
+)
+FIND_STYLESHEET = Internal(
+    "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
+)
+ASSET_CHECKSUM = Internal(
+    "sphinx.builders.html:_file_checksum", "Memoised, as it resolves each asset's path on each page.", (8, 2)
 )
 PATTERN_CACHE = Internal("re:_cache", "Read to compile the same patterns ahead for `serve`.", _ALWAYS)
 ASSEMBLE_PATTERN = Internal(

@@ -11,9 +11,11 @@ import sys
 from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any, Callable, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator, TypeVar
 
 from . import internals
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @contextmanager
@@ -279,6 +281,17 @@ def run_exit_handlers() -> None:
         with suppress(Exception):
             handler()
     internals.EXIT_HANDLERS.get()()
+
+
+def on_roomy_stack(function: Function) -> Function:
+    """From 3.11, Python keeps its frames in blocks of 16 KB, and frees a block as soon as it is empty.
+
+    So a loop at the edge of one maps memory for each call, which makes it ten times as slow. docutils
+    recurses through many edges. A huge frame gets a block of twice its size, and all calls from it fit there.
+    """
+    if sys.version_info >= (3, 11):
+        internals.FUNCTION_CODE.set(function.__code__.replace(co_stacksize=1 << 17), function)
+    return function
 
 
 def keep_more_patterns() -> None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import copyreg
 import functools
+import inspect
 import io
+import os
 import pickle
-from types import BuiltinFunctionType, CodeType, SimpleNamespace
-from typing import Any, Callable
+import sys
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, SimpleNamespace
+from typing import Any, Callable, ContextManager, Iterator
 
-from . import internals
+from . import internals, versions
 
 
 def keep_compiled_templates(keep: Callable[[str, str, Callable[[], CodeType]], CodeType]) -> None:
@@ -70,6 +73,37 @@ def keep_module_analyses(keep: Callable[[str, str, Callable[[], dict[str, Any]]]
     internals.ANALYSE_MODULE.set(analysing)
 
 
+def keep_source_ranges(keep: Callable[[str, str, Callable[[], dict[str, Any]]], dict[str, Any]]) -> None:
+    """`keep` is as for `keep_module_analyses`."""
+    usual = internals.SOURCE_LINES.get()
+
+    @functools.wraps(usual)
+    def getting(value: Any) -> Any:
+        value = inspect.unwrap(value)
+        code = value.__func__ if type(value) is MethodType else value
+        if not (isinstance(code, type) or type(code) is FunctionType):
+            return usual(value)
+        try:
+            lines, line = inspect.findsource(sys.modules[code.__module__] if isinstance(code, type) else code)
+        except Exception:
+            return usual(value)
+
+        def find() -> dict[str, Any]:
+            try:
+                block, first = usual(value)
+            except OSError as error:  # as for a class that names another module as its own
+                return {"error": error}
+            return {"first": first, "size": len(block)} if lines[first - 1 :][: len(block)] == block else {}
+
+        facts = f"{line} {vars(code).get('__firstlineno__')} {''.join(lines)}"
+        found = keep(f"{code.__module__} {code.__qualname__}", facts, find)
+        if "error" in found:
+            raise found["error"]
+        return (lines[found["first"] - 1 :][: found["size"]], found["first"]) if found else usual(value)
+
+    internals.SOURCE_LINES.set(getting)
+
+
 def prepare_states_when_used() -> None:
     prepare = internals.PREPARE_STATE.get()
 
@@ -86,14 +120,53 @@ def prepare_states_when_used() -> None:
     internals.STATE_ATTRIBUTE.set(preparing)
 
 
+def walk_trees_flatly() -> None:
+    """Like docutils, this takes a node's children only after it has yielded the node, which may be edited."""
+
+    def finding(node: Any, kind: Any = object) -> Iterator[Any]:
+        above, children = [], iter((node,))
+        while True:
+            for child in children:
+                if isinstance(child, kind):
+                    yield child
+                if child.children:
+                    above.append(children)
+                    children = iter(child.children)
+                    break
+            else:
+                if not above:
+                    return
+                children = above.pop()
+
+    for internal in internals.FIND_NODES:
+        internal.set(finding)
+
+
 def index_words_quickly(indexer: Any) -> None:
     internals.STEM.set(functools.lru_cache(None)(internals.STEM.get(indexer.lang)), indexer.lang)
     internals.PRUNE_SEARCH.set(lambda _names: None, indexer)
 
 
-def print_once(sidebar: Any) -> None:
+def print_as(sidebar: Any, text: str) -> None:
     if type(sidebar).__name__ == "BeautifulSoup":
-        internals.PRINT_SIDEBAR.set(functools.lru_cache(None)(internals.PRINT_SIDEBAR.get(sidebar)), sidebar)
+        usual = internals.PRINT_SIDEBAR.get(sidebar)
+        internals.PRINT_SIDEBAR.set(
+            lambda *args, **more: usual(*args, **more) if args or more else text, sidebar
+        )
+
+
+def find_assets_once(scope: Callable[[], ContextManager[object]]) -> None:
+    """Call this before pages are written. `scope` surrounds the searches that then hold for all of them."""
+    usual = internals.FIND_STYLESHEET.get()
+
+    @functools.lru_cache(None)
+    def find(_folder: str, name: Any, places: tuple[Any, ...]) -> Any:
+        with scope():
+            return usual(name, places)
+
+    internals.FIND_STYLESHEET.set(lambda name, places: find(os.getcwd(), name, tuple(places)))
+    if versions.current() >= internals.ASSET_CHECKSUM.since:  # Earlier ones would see an edit between pages.
+        internals.ASSET_CHECKSUM.set(functools.lru_cache(None)(internals.ASSET_CHECKSUM.get()))
 
 
 def leave_environment_unsaved(app: Any) -> None:

@@ -13,7 +13,7 @@ from . import internals
 
 
 @contextmanager
-def written_quickly(stub: Callable[[str], bytes | None]) -> Iterator[None]:
+def written_quickly(app: Any, stub: Callable[[str], bytes | None]) -> Iterator[None]:
     """Surrounds the writing of stubs, during which no template changes and no folder goes.
 
     `stub` gives the content of a file that has just been written, and None for any other.
@@ -37,7 +37,24 @@ def written_quickly(stub: Callable[[str], bytes | None]) -> Iterator[None]:
         patch(internals.RENDER_STUB, _finding_templates_once)
         patch(internals.FIND_SUMMARIES, _where_there_are_any)
         patch(internals.FIND_IN_FILES, lambda usual: lambda paths: usual([*filter(may_list_more, paths)]))
+        if all(each.__module__.startswith("sphinx.") for each in app.registry.documenters.values()):
+            for internal in internals.CHOOSE_DOCUMENTER:
+                patch(internal, _choosing_once)
         yield
+
+
+def _choosing_once(usual: Any) -> Any:
+    """Of a member's parent, Sphinx's own documenters ask only what kind of thing it is."""
+    known: dict[tuple[int, Any], tuple[Any, Any]] = {}  # It holds each object, so that its id stays taken.
+
+    def choosing(*args: Any, **kwargs: Any) -> Any:
+        *app, member, parent = args
+        key = id(member), parent is not None and choosing(*app, parent, None, **kwargs)
+        if key not in known:
+            known[key] = member, usual(*args, **kwargs)
+        return known[key][1]
+
+    return choosing
 
 
 def _resolving_once(usual: Any) -> Any:

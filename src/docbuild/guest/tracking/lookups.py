@@ -21,7 +21,7 @@ class Lookups:
 
     def __init__(self, tables: Tables, trees: dict[str, str]) -> None:
         self.tables, self.env = tables, tables.env
-        navigation = Navigation(tables, self.apart)
+        self.navigation = navigation = Navigation(tables, self.apart)
         self.more: dict[Name, Any] = {name: tables.get(name) for name in (RELATIONS, IMAGES)}
         self.more.update({**navigation.derived, TREES: trees})
         self.digests: Digests = {}  # of the entries that any page has used

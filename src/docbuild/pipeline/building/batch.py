@@ -9,12 +9,16 @@ from pathlib import Path
 from docbuild import cache, process, progress
 from docbuild.errors import DocbuildError
 from docbuild.pipeline.options import BuildOptions
-from docbuild.records import Build, Packages, Project, Revision
+from docbuild.records import Build, OnForecast, Packages, Project, Revision
 
 
 @contextmanager
 def build_all(
-    project: Project, revisions: Sequence[Revision], options: BuildOptions, recorded: Mapping[str, Packages]
+    project: Project,
+    revisions: Sequence[Revision],
+    options: BuildOptions,
+    recorded: Mapping[str, Packages],
+    on_forecast: OnForecast | None = None,
 ) -> Iterator[dict[str, Build | DocbuildError]]:
     """Each revision's build or failure, by name. A failure does not stop the others."""
     from docbuild.pipeline.building.build import build  # Slow to import, and bundles need none of it.
@@ -25,7 +29,10 @@ def build_all(
     def attempt(revision: Revision) -> Build | DocbuildError:
         try:
             with progress.job(revision.name if len(revisions) > 1 else ""):
-                made = builds.enter_context(build(project, revision, shared, recorded.get(revision.name)))
+                packages = recorded.get(revision.name)
+                made = builds.enter_context(
+                    build(project, revision, shared, packages, on_forecast=on_forecast)
+                )
         except DocbuildError as error:
             return error
         return replace(made, revision=revision)

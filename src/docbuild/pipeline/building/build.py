@@ -1,7 +1,6 @@
 """Takes a revision through checkout, environment and Sphinx."""
 
 import re
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -12,7 +11,7 @@ from docbuild.errors import DocbuildError
 from docbuild.pipeline.building import secrets, verify
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
-from docbuild.records import Build, Packages, Project, Rendered, Revision, Workspace
+from docbuild.records import Build, OnForecast, Packages, Project, Rendered, Revision, Workspace
 from docbuild.render import Mode, Renderer
 
 _NO_INVENTORY = "failed to reach any of the inventories"
@@ -45,14 +44,15 @@ def build(
     recorded: Packages | None = None,
     *,
     lenient: bool = False,
+    on_forecast: OnForecast | None = None,
 ) -> Iterator[Build]:
     """The revision's rendered pages, which last while inside.
 
     The recipe's `fail_on_warning` does not hold with `lenient`, nor for a version that is published already.
     """
-    with output_folder() as folder:
+    with cache.output_folder() as folder:
         with workspace(project, revision, options, recorded) as ready:
-            rendered = _finished(ready, render(ready, folder / "html", options))
+            rendered = _finished(ready, render(ready, folder / "html", options, on_forecast))
         built = Build(revision, rendered, ready.environment.packages)
         if options.verify:
             built = _verified(built, lambda: workspace(project, revision, options, recorded), folder)
@@ -97,21 +97,12 @@ def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
     return rendered
 
 
-def render(ready: Workspace, folder: Path, options: BuildOptions) -> Rendered:
+def render(
+    ready: Workspace, folder: Path, options: BuildOptions, on_forecast: OnForecast | None = None
+) -> Rendered:
     is_clean = options.clean or ready.checkout.revision.kind == "release"  # A release stands for years.
     with Renderer(ready, jobs=options.processes) as renderer:
-        return renderer.render(folder, Mode.CLEAN if is_clean else Mode.INCREMENTAL)
-
-
-@contextmanager
-def output_folder() -> Iterator[Path]:
-    """A temporary folder in the cache, where files can be linked rather than copied."""
-    with cache.entry("rendered", uuid.uuid4().hex) as folder:
-        try:
-            yield folder
-        finally:
-            cache.remove(folder)
-    Path(f"{folder}.lock").unlink(missing_ok=True)
+        return renderer.render(folder, Mode.CLEAN if is_clean else Mode.INCREMENTAL, on_forecast=on_forecast)
 
 
 def refuse_warnings(rendered: Rendered) -> None:

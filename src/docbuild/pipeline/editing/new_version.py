@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from docbuild import cache, stamp
 from docbuild.paths import is_page, walk
 from docbuild.pipeline.editing import additions
 from docbuild.pipeline.editing.contents import SiteContents
-from docbuild.pipeline.editing.stamp_memo import StampMemo
+from docbuild.pipeline.editing.stamp_memo import Stamped, StampMemo
 from docbuild.progress import stage
 from docbuild.publish.objects import FILE, Node
 from docbuild.records import Build, Label, Revision
@@ -44,8 +45,9 @@ def entry_for(revision: Revision, text: str = "") -> Entry:
 class NewVersion:
     """A build on its way to the site. It keeps its stamped folder for a retry on a newer tip."""
 
-    def __init__(self, build: Build, *, shared: bool) -> None:
-        self.build = build
+    def __init__(self, build: Build, *, shared: bool, ahead: Mapping[str, Stamped]) -> None:
+        """`ahead` has files that are git objects already."""
+        self.build, self._ahead = build, dict(ahead)
         shared = shared and build.revision.kind != "release"
         self.entry = replace(entry_for(build.revision, build.rendered.stamp), shared=shared)
         self._stamped: dict[Label, tuple[Node, int]] = {}
@@ -111,25 +113,42 @@ class NewVersion:
             name = self.entry.name
             stage(f"Stamping {name}")
             limits.warn_of_case(name, self.digests)
-
-            stamper = stamp.Stamper(self.build.rendered, label)
-            stored = {node.oid for node in contents.files(name).values()}
-            memo = StampMemo(contents.project, stamper, self.digests)
-            known = memo.load(stored)
-            sizes = {path: size for path, (_, size) in known.items()}
-
-            def files() -> Iterator[tuple[str, bytes]]:
-                for path in sorted({*self.digests, *stamper.added} - known.keys()):
-                    data = stamper.read(path)
-                    sizes[path] = len(data)
-                    limits.check_file(name, path, len(data))
-                    yield path, data
-
-            nodes = contents.objects.add_files(files(), stored)
-            nodes |= {path: Node(FILE, oid) for path, (oid, _) in known.items()}
-            memo.save({path: (node.oid, sizes[path]) for path, node in nodes.items()})
-            self._stamped[label] = contents.objects.add_folder(nodes), sum(sizes.values())
+            memo = StampMemo(contents.project, name) if self.entry.shared else None
+            files = self.stamp_files(contents, label, memo.files if memo else {})
+            if memo:
+                memo.save(files)
+            folder = contents.objects.add_folder({path: Node(FILE, each.oid) for path, each in files.items()})
+            self._stamped[label] = folder, sum(each.size for each in files.values())
         return self._stamped[label]
+
+    def stamp_files(
+        self,
+        contents: SiteContents,
+        label: Label,
+        earlier: Mapping[str, Stamped],
+        goes_on: Callable[[str], bool] = bool,
+    ) -> dict[str, Stamped]:
+        """Make each file a git object, unless that was done ahead, or `earlier` and the site has it."""
+        name, stamper = self.entry.name, stamp.Stamper(self.build.rendered, label)
+        stored = {node.oid for node in contents.files(name).values()}
+        inputs = {
+            path: stamper.inputs(path, self.digests.get(path, "")) for path in (*self.digests, *stamper.added)
+        }
+        ready = {path: each for path, each in earlier.items() if each.oid in stored} | self._ahead
+        known = {
+            path: each for path, each in ready.items() if each.inputs and each.inputs == inputs.get(path)
+        }
+        sizes = {}
+
+        def files() -> Iterator[tuple[str, bytes]]:
+            for path in takewhile(goes_on, sorted(inputs.keys() - known.keys())):
+                data = stamper.read(path)
+                sizes[path] = len(data)
+                limits.check_file(name, path, len(data))
+                yield path, data
+
+        nodes = contents.objects.add_files(files(), stored)
+        return known | {path: Stamped(inputs[path], node.oid, sizes[path]) for path, node in nodes.items()}
 
     def _changes(self, contents: SiteContents, folder: Node | None) -> PageChanges:
         name, read = self.entry.name, contents.objects.read

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Literal
 
 from docbuild.errors import DocbuildError, UsageError
@@ -11,6 +12,7 @@ from docbuild.pipeline.editing.age import Ages, is_other_branch
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.new_version import NewVersion, PageChanges, entry_for
 from docbuild.pipeline.editing.published import Site
+from docbuild.pipeline.editing.stamp_memo import Stamped
 from docbuild.publish.branch import Outcome
 from docbuild.records import Build, BuildWarning, Revision
 from docbuild.site import foreign
@@ -73,9 +75,11 @@ class Placer:
                 self._enter(contents, entry_for(revision))
         return skipped
 
-    def commit(self, builds: Sequence[Build]) -> tuple[Outcome, dict[str, VersionResult]]:
+    def commit(
+        self, builds: Sequence[Build], ahead: Mapping[str, Stamped] = MappingProxyType({})
+    ) -> tuple[Outcome, dict[str, VersionResult]]:
         shared = self._site.project.settings.stamp == "shared"
-        versions = [NewVersion(build, shared=shared) for build in builds]
+        versions = [NewVersion(build, shared=shared, ahead=ahead) for build in builds]
         results: dict[str, VersionResult] = {}
 
         def edit(contents: SiteContents) -> str | None:

@@ -1,41 +1,33 @@
 """Remembers what each file became under a shared stamp, so that a merge stamps only those that changed."""
 
 import json
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from docbuild import cache
 from docbuild.records import Project
 from docbuild.source.layout import project_name
-from docbuild.stamp import Stamper
 
-#: For each path, the git object and its size.
-Stamped = Mapping[str, tuple[str, int]]
+
+class Stamped(NamedTuple):
+    inputs: str | None  #: As `Stamper.inputs` gives them.
+    oid: str
+    size: int
 
 
 class StampMemo:
-    def __init__(self, project: Project, stamper: Stamper, digests: Mapping[str, str]) -> None:
-        """`digests` are those of the files before stamping."""
-        self._stamper, self._digests, self._key = stamper, digests, stamper.lasting_key()
-        self._name = cache.key(project_name(project), project.settings.prefix, stamper.label.name)
-        self._last: dict[str, list[str]] = {}
+    def __init__(self, project: Project, version: str) -> None:
+        self._name = cache.key(project_name(project), project.settings.prefix, version)
+        self.files: Mapping[str, Stamped] = {}
+        with cache.entry("stamps", self._name) as entry, suppress(OSError, ValueError):
+            check, _, text = (entry / "files").read_text(encoding="utf-8").partition(" ")
+            if check == cache.key(text):
+                self.files = {path: Stamped(*each) for path, each in json.loads(text).items()}
 
-    def load(self, stored: Container[str]) -> Stamped:
-        """The files that would come out as one of the objects that are `stored`."""
-        if self._key:
-            with cache.entry("stamps", self._name) as entry, suppress(OSError, ValueError):
-                check, _, text = (entry / "memo").read_text(encoding="utf-8").partition(" ")
-                self._last = json.loads(text) if check == cache.key(self._key, text) else {}
-        return {
-            path: (oid, int(size))
-            for path, (digest, oid, size) in self._last.items()
-            if digest == self._digests.get(path) and oid in stored
-        }
-
-    def save(self, files: Stamped) -> None:
-        alone = filter(self._stamper.stands_alone, files) if self._key else ()
-        now = {path: [self._digests[path], files[path][0], str(files[path][1])] for path in alone}
-        if now and now != self._last:
+    def save(self, files: Mapping[str, Stamped]) -> None:
+        lasting = {path: each for path, each in files.items() if each.inputs}
+        if lasting != self.files:
             with cache.entry("stamps", self._name) as entry:
-                text = json.dumps(now)
-                (entry / "memo").write_text(f"{cache.key(self._key, text)} {text}", encoding="utf-8")
+                text = json.dumps(lasting)
+                (entry / "files").write_text(f"{cache.key(text)} {text}", encoding="utf-8")

@@ -25,7 +25,7 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: d
                 return data
 
             if not borrowed:
-                with stubs.written_quickly(stub):
+                with stubs.written_quickly(app, stub):
                     generate(app)
             for path in written - before:
                 if job.portable(path) not in kept:

@@ -28,6 +28,7 @@ class Examples:
         self.setup: dict[str, Callable[[], str]] = {}  # for the steps that run in a fork; see `Record`
         self._failures: dict[str, BaseException | None] = {}
         self._can_fork: bool | None = None
+        self.runs = 0
         observer.answers.kinds[answers.EXAMPLE] = self._answer
 
     def can_fork(self) -> bool:
@@ -106,6 +107,7 @@ class Examples:
         ):
             self.observer.needs_turn()  # A worker knows too little of the examples before it.
         self.job.send(Progress("Running"))
+        self.runs += 1
         draft = Record(
             step, self._build, old.reason if old and old.build == self._build else reason, self._setup(step)
         )
