@@ -52,6 +52,20 @@ def test_an_example_runs_when_what_it_used_has_changed(tool, tmp_path, end):
         )
 
 
+@each_tool
+def test_sphinx_is_not_started_in_the_build_after_an_edit(tool, tmp_path):
+    log = f"print('run', file=open({str(tmp_path / 'runs')!r}, 'a'), flush=True)"
+    repo = tool.project(tmp_path, log, a="import lib\nprint(lib.first())")
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with renders(repo, venv=venv(tmp_path), mode=Mode.INCREMENTAL) as render:
+        render()
+        edit(repo, "lib/__init__.py", "return 200", "return 201")
+        assert ran(render()) == {}
+        runs = (tmp_path / "runs").read_text()
+        render()
+        assert (tmp_path / "runs").read_text() == runs
+
+
 COMPILED = """
 #include <Python.h>
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "fast"};

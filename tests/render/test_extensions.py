@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from render.rendering import ALL, SOME, checked, edit, files
+from docbuild.render import Mode
+from render.rendering import ALL, SOME, checked, edit, files, renders
 from support import LIBRARY, Repo
 
 pytestmark = pytest.mark.cache
@@ -180,6 +181,74 @@ def test_source_links_follow_lines_but_not_the_commit(tmp_path):
         assert f"{commit}#L3".encode() in files(rendered)["api.html"]
         edit(repo, "src/shapes/__init__.py", "    pass\n", "    pass\n    pass\n")
         assert f"{commit}#L4".encode() in files(render(["api"]))["api.html"]
+
+
+def test_the_source_of_each_kind_of_object_is_followed(tmp_path):
+    conf = """
+        import inspect, shapes, operator
+        extensions.append("sphinx.ext.linkcode")
+
+        def linkcode_resolve(domain, info):
+            try:
+                lines, first = inspect.getsourcelines(operator.attrgetter(info["fullname"])(shapes))
+            except (OSError, TypeError) as error:
+                return f"https://example.org/{type(error).__name__}"
+            return f"https://example.org/#L{first}-L{first + len(lines) - 1}"
+        """
+    code = textwrap.dedent("""\
+        import functools
+        Made = type("Made", (), {"__doc__": "It has no source."})
+        class Box:
+            "A box."
+            @classmethod
+            def of(cls):
+                "Make one."
+            class Lid:
+                "Its lid."
+        @functools.cache
+        def area():
+            "Area."
+        """)
+    repo = library(tmp_path, conf, **{"src/shapes/__init__.py": code})
+    with checked(repo, tmp_path / "cache") as render:
+        page = files(render(ALL))["api.html"]
+        assert all(each in page for each in (b"#L3-L9", b"#L5-L7", b"#L8-L9", b"#L10-L12", b"/OSError"))
+        edit(repo, "src/shapes/__init__.py", '"Make one."\n', '"Make one."\n        return cls()\n')
+        page = files(render(["api"]))["api.html"]
+        assert all(each in page for each in (b"#L3-L10", b"#L5-L8", b"#L9-L10", b"#L11-L13", b"/OSError"))
+
+
+def test_pages_that_import_modules_are_still_read_on_all_cores(tmp_path):
+    """A hook that looks at objects makes each page depend on the imports of all before it."""
+    conf = f"""
+        import os
+
+        def look(app, what, name, obj, options, lines):
+            lines.append(f"It has {{len(vars(obj))}} attributes.")
+            with open({str(tmp_path / "calls")!r}, "a") as log:
+                print(os.getpid(), file=log)
+
+        def setup(app):
+            app.connect("autodoc-process-docstring", look)
+            with open({str(tmp_path / "main")!r}, "w") as log:
+                print(os.getpid(), file=log)
+        """
+    more = {f"src/shapes/m{n:02}.py": 'def f():\n    "Text."\n    return 1\n' for n in range(60)}
+    more |= {f"docs/m{n:02}.rst": f":orphan:\n\n.. autofunction:: shapes.m{n:02}.f\n" for n in range(60)}
+    repo = library(tmp_path, conf, **more)
+
+    def in_main_process():
+        (tmp_path / "calls").write_text("")
+        ours = files(render())
+        found = (tmp_path / "calls").read_text().split().count((tmp_path / "main").read_text().strip())
+        with renders(repo, mode=Mode.PLAIN) as plain:
+            assert ours == files(plain())
+        return found
+
+    with renders(repo, mode=Mode.INCREMENTAL, jobs=2) as render:
+        assert in_main_process() < 20
+        edit(repo, "src/shapes/m30.py", "return 1", "return 2")
+        assert in_main_process() < 20
 
 
 # Ways for a page to show the word in a file that Sphinx does not know it depends on.

@@ -58,6 +58,28 @@ def test_a_page_with_a_shared_sidebar_follows_its_titles(tmp_path):
         render(["deep/a", "inner"])  # The one toctree that shows its sections, and no sibling.
 
 
+# What comes before a toctree, and its option
+SECTIONS = [("", ""), ("", ""), ("", "   :hidden:\n"), (".. only:: latex\n\n", ""), ("Again\n=====\n\n", "")]
+
+
+@pytest.mark.parametrize("top", ["", ":tocdepth: 2\n\n"])
+@pytest.mark.parametrize("sidebar", ["collapse=False, maxdepth=2", "collapse=True, maxdepth=4", "maxdepth=1"])
+def test_pages_in_other_sections_share_a_sidebar_only_if_it_is_the_same(tmp_path, top, sidebar):
+    inner, own = top + listing("Inner", "first"), {"docs/first.rst": "First\n=====\n"}
+    for number, (before, option) in enumerate(SECTIONS):
+        tree = f".. toctree::\n{option}\n   a{number}\n   b{number}\n"
+        inner += f"\nPart\n----\n\nDeep\n~~~~\n\n{before}{textwrap.indent(tree, '   ' * ('only' in before))}"
+        own |= {f"docs/{each}{number}.rst": "Leaf\n====\n" for each in "ab"}
+    own |= {"docs/index.rst": listing("Top", "part", "b0"), "docs/part.rst": listing("Part", "inner")}
+    own |= {"docs/conf.py": "templates_path = ['t']", "docs/t/layout.html": f"{{{{ toctree({sidebar}) }}}}"}
+    repo = Repo.create(tmp_path / "site", own)
+    repo.write({"docs/inner.rst": inner})
+    with checked(repo, tmp_path / "cache") as render:
+        render(ALL)
+        repo.write({"docs/inner.rst": inner.replace("\n\n   a1", "\n   :hidden:\n\n   a1")})
+        render(SOME)
+
+
 def tangle(chance, pages=14):
     """Pages that list later ones, and now and then an earlier one, with all that a toctree can have."""
     options = [":hidden:", ":titlesonly:", ":includehidden:", ":maxdepth: 1", ":maxdepth: 2", ":maxdepth: 3"]

@@ -54,6 +54,7 @@ class _Build(Hooks):
         self.repeated: dict[str, str] = {}
         self.cache_limit = ""
         self.observer = Observer(job)
+        self.observer.ignored += (task.store + os.sep,)
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
         self.examples = Examples(self.observer, records, task.build, task.reuses_examples)
         self.site = WholeSite(self.examples, self.store, task.out)
