@@ -59,8 +59,9 @@ def test_sphinx_is_not_started_in_the_build_after_an_edit(tool, tmp_path):
     repo.write({"NOTES.txt": "Dirty from the start.\n"})
     with renders(repo, venv=venv(tmp_path), mode=Mode.INCREMENTAL) as render:
         render()
-        edit(repo, "lib/__init__.py", "return 200", "return 201")
-        assert ran(render()) == {}
+        for number in (200, 201):
+            edit(repo, "lib/__init__.py", f"return {number}", f"return {number + 1}")
+            assert ran(render()) == {}
         runs = (tmp_path / "runs").read_text()
         render()
         assert (tmp_path / "runs").read_text() == runs

@@ -35,16 +35,21 @@ def main() -> NoReturn:
         answers.write(protocol.encode(message))
         answers.flush()
 
+    standby = None
     for request in map(protocol.decode, requests):
         if isinstance(request, Preload):
             from .cache import preload
+            from .standby import Standby
 
             preload.load(request)
+            standby = Standby(request, lambda each: _serve(each, send)) if request.packages else None
         elif isinstance(request, Request):
-            child = os.fork() if request.stay_loaded else 0  # type: ignore[attr-defined, unused-ignore]
-            if not child:
-                _serve(request, send)
-            os.waitpid(child, 0)
+            if not (standby and standby.offer(request)):
+                child = os.fork() if request.stay_loaded else 0  # type: ignore[attr-defined, unused-ignore]
+                if not child:
+                    _serve(request, send)
+                os.waitpid(child, 0)
+            standby = None
             send(Done())
     os._exit(0)
 

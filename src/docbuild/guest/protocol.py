@@ -99,6 +99,8 @@ class Preload(Message):
     """What a guest that stays loaded can import, compile and unpickle before the next build."""
 
     modules: list[str]
+    packages: list[str]  # more modules, for sketches alone
+    workdir: str
     patterns: list[Pattern]
     folder: str  # the store's
     parts: str  # the object in it that has the pages' records
@@ -213,6 +215,7 @@ class Render(Task[Pages]):
     build: str  # the same for each attempt at one build, so that none runs an example a second time
     reuses_examples: bool
     wants_forecast: bool = False
+    sketch_only: bool = False  # The process is fit for nothing else; see standby.py.
 
 
 @dataclass

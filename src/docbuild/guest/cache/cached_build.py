@@ -23,7 +23,7 @@ from .examples.records import Records
 from .examples.runner import Examples
 from .index import Index
 from .store import Store
-from .strategy import AFTER_SKETCH, Planner, StartOver
+from .strategy import AFTER_SKETCH, Planner, StartOver, is_worth_a_sketch
 from .whole_site import WholeSite
 
 
@@ -46,7 +46,7 @@ class _Build(Hooks):
     def __init__(self, job: Job, task: Render) -> None:
         super().__init__()
         self.job, self.task = job, task
-        self.planner = Planner(task.strategy)
+        self.planner = Planner(task.strategy, task.sketch_only)
         self.store = Store(job, task.store, task.tools)
         self.last: Index | None = self.store.load_index() if task.strategy.reuses_pages else None
         self.new = Index()
@@ -57,6 +57,7 @@ class _Build(Hooks):
         self.observer.ignored += (task.store + os.sep,)
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
         self.examples = Examples(self.observer, records, task.build, task.reuses_examples)
+        self.examples.is_provisional = task.sketch_only
         self.site = WholeSite(self.examples, self.store, task.out)
 
     def warn(self, text: str) -> None:
@@ -100,8 +101,8 @@ class _Build(Hooks):
 
     def _build(self, sphinx: Application) -> Pages:
         observer, new = self.observer, self.new
-        generated = set(map(self.job.portable, observer.seen.written)) - new.stubs.keys()
-        new.starts_quickly = not any(path.startswith("<root>") for path in generated)
+        generated = set(map(self.job.portable, observer.seen.written))
+        new.packages = preload.installed_modules(observer, self.site.variables)
         # Having given up, a build still notes its settings, so that the next one can remember.
         if self.planner.strategy.mode < Mode.WHOLE_SITE or self.task.strategy.mode is Mode.WHOLE_SITE:
             self._build_pages(sphinx)
@@ -114,6 +115,7 @@ class _Build(Hooks):
             ran = self.examples.finish()
             copies = provenance.imported_copies(self.job)
             new.strategy, new.compiled = self.planner.strategy, self.compiled.entries
+            new.is_worth_a_sketch = is_worth_a_sketch(new, generated)
             new.expires = sphinx.inventories.expires
             new.pages = sphinx.pages(
                 sphinx.sources(), observer.seen.warnings, provenance.differing(copies), {}
@@ -153,7 +155,8 @@ class _Build(Hooks):
             if self.task.wants_forecast and state.old.pages:
                 self.job.send(self.site.forecast(last))
             writer = Writer(state, Reader(state))
-        self.rebuilt, self.repeated = writer.build()
+        with observer.paused(planner.strategy.mode is Mode.SKETCH):  # Each piece of work is still watched.
+            self.rebuilt, self.repeated = writer.build()
         with observer.paused():
             self.cache_limit = state.finish()
 

@@ -108,7 +108,7 @@ class Index:
     sources: dict[str, str] = field(default_factory=dict)  # of the library. Portable path: object
     compiled: dict[str, bytes] = field(default_factory=dict)
     stubs: dict[str, bytes] = field(default_factory=dict)  # portable path: content
-    starts_quickly: bool = False  # Nothing but those is generated while Sphinx starts, such as a gallery.
+    is_worth_a_sketch: bool = False
     was_damaged: bool = False  # It may be the work of a hook; see finishers.py.
     readings: dict[str, Reading] = field(default_factory=dict)
     writings: dict[str, Writing] = field(default_factory=dict)
@@ -117,7 +117,8 @@ class Index:
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
     dates: list[tuple[str, str, str | None]] = field(default_factory=list)
-    modules: list[str] = field(default_factory=list)  # these two are for preload.py
+    modules: list[str] = field(default_factory=list)  # these three are for preload.py
+    packages: list[str] = field(default_factory=list)
     patterns: list[tuple[str, int]] = field(default_factory=list)
     expires: float = 0  # when an intersphinx inventory must be fetched again
 

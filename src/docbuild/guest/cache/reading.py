@@ -39,6 +39,7 @@ class Reader(Phase[Reading]):
         self.queries = Queries(state)
         self._paths: dict[str, str] = {}
         self._current = ""
+        self._focus: set[str] = set()  # the pages that a sketch compares with the library
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
         # These are of the library, when the current page's turn came.
@@ -67,8 +68,22 @@ class Reader(Phase[Reading]):
         state = self.state
         with state.observer.paused():
             state.foreign.begin_phase(writing=False)
+            self._focus = self._showing_edits() if self.sketch else set()
             self.run_examples_ahead(list(filter(self._may_run_examples, names)))
         state.new.readings.update(self.run(names, state.old.readings, state.planner.why_none))
+
+    def _showing_edits(self) -> set[str]:
+        """Where an edited object has a page of its own, the long tables that list it can wait."""
+        old, edited = self.state.old.readings, self.state.edits.files
+        pages = {name for name, each in old.items() if edited.intersection(each.modules)}
+        stubs = (name for name in pages if self._is_stub(old[name]))
+        return {name for name in stubs if self.queries.changed_name(old[name])} or pages
+
+    def _is_stub(self, record: Reading) -> bool:
+        return record.key.rpartition(" ")[0] in self.state.old.stubs
+
+    def _due(self, names: list[str], old: dict[str, Reading], tried: set[str]) -> list[str]:
+        return [] if self.sketch else super()._due(names, old, tried)
 
     def _may_run_examples(self, name: str) -> bool:
         old = self.state.old.readings.get(name)
@@ -92,9 +107,13 @@ class Reader(Phase[Reading]):
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
         why = self._outdated_text(name, record, fresh)
-        return why or self.queries.doubt(record, fresh, self.sketch, is_early=name != self._current)
+        if why or (self.sketch and name not in self._focus):
+            return why
+        return self.queries.doubt(record, fresh, is_early=self.sketch or name != self._current)
 
     def _outdated_text(self, name: str, record: Reading, fresh: bool) -> str | None:
+        if self.sketch and self._is_stub(record):
+            return None
         if record.key != self._key(name):
             return "its source changed"
         if self.sketch:  # It shows the edit, and takes all else for unchanged.
@@ -113,8 +132,8 @@ class Reader(Phase[Reading]):
         state = self.state
         with state.observer.paused():
             record.effects, effects = state.store.move_here(record.effects)
-            why = state.tables.conflict(effects)
-        if not why and (not self.sketch or state.edits.files.intersection(record.modules)):
+            why = None if self.sketch else state.tables.conflict(effects)
+        if not why and (not self.sketch or name in self._focus):
             why = self._catch_up(record, fresh)
         if why:
             return why
@@ -195,7 +214,7 @@ class Reader(Phase[Reading]):
         others = {name: query for name, query in earlier.queries.items() if name != "linkcode"}
         if (
             len(others) == len(earlier.queries)
-            or self.queries.doubt(replace(earlier, queries=others), fresh, False)
+            or self.queries.doubt(replace(earlier, queries=others), fresh)
             or self._catch_up(replace(earlier), fresh)
         ):
             return Reading()

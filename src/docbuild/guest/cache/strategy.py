@@ -38,11 +38,20 @@ def end_sketch() -> NoReturn:
     raise StartOver(AFTER_SKETCH)
 
 
+def is_worth_a_sketch(index: Index, generated: set[str]) -> bool:
+    """A sketch starts Sphinx once more, which must cost less than the checks that it spares.
+
+    `generated` has the files that were written while it started. Any but stubs take long, as a gallery does.
+    """
+    is_slow = any(path.startswith("<root>") for path in generated - index.stubs.keys())
+    return not is_slow and sum(bool(each.queries) for each in index.readings.values()) >= _WORTH_A_SKETCH
+
+
 class Planner:
     """Holds a build's strategy. It starts as what the host allows, and what is learnt can only lower it."""
 
-    def __init__(self, allowed: Strategy) -> None:
-        self.strategy = allowed
+    def __init__(self, allowed: Strategy, sketch_only: bool) -> None:
+        self.strategy, self._sketch_only = allowed, sketch_only
 
     @property
     def why_none(self) -> str:
@@ -69,9 +78,7 @@ class Planner:
         return None
 
     def consider_sketch(self, last: Index | None) -> None:
-        """A sketch starts Sphinx once more, which must cost less than the checks that it spares."""
-        with_autodoc = sum(bool(reading.queries) for reading in last.readings.values()) if last else 0
-        if not (last and last.starts_quickly and with_autodoc >= _WORTH_A_SKETCH):
+        if not (last and last.is_worth_a_sketch):
             self.lower(Mode.INCREMENTAL, "")
 
     def consider_last_build(self, last: Index | None, why_none: str, setup: dict[str, str]) -> None:
@@ -90,5 +97,7 @@ class Planner:
         raise StartOver(Strategy(Mode.WHOLE_SITE, reason))
 
     def lower(self, mode: Mode, reason: str) -> None:
+        if self._sketch_only:
+            end_sketch()
         if mode > self.strategy.mode:
             self.strategy = Strategy(mode, reason)

@@ -34,7 +34,7 @@ class WholeSite:
     def __init__(self, examples: Examples, store: Store, out: str) -> None:
         self.examples, observer = examples, examples.observer
         self.job, self.observer, self.store, self.out = observer.job, observer, store, out
-        self._variables = os.environ.copy()
+        self.variables = os.environ.copy()
 
     def is_unchanged(self, last: Index) -> bool:
         is_same = time.time() < last.expires and not last.whole.leaves and last.whole.key == self._key()
@@ -104,7 +104,7 @@ class WholeSite:
         for record in self.examples.history.values():
             questions.update(self.examples.usage.questions(record))
             whole.leaves = whole.leaves or record.once
-        observer.answers.variables = self._variables
+        observer.answers.variables = self.variables
         for kind, subject in questions.union((answers.CONTENT, path) for path in files):
             # The key says which files there are, and the build makes the same files from the same input.
             is_known = job.is_generated(job.local(subject)) and kind != answers.ENTRY_STATS

@@ -101,8 +101,8 @@ class Writer(Phase[Writing]):
             everything = (
                 "a template changed" if template else old.common and difference(old.common, new.common)
             )
-            if everything:
-                self._old, self._why_none = {}, everything
+            if everything or self.reader.sketch:
+                self._old, self._why_none = {}, everything or ""
             else:
                 new.templates.update(old.templates)
                 self._changed = self._lookups.changed(

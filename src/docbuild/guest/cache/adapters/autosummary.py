@@ -31,8 +31,9 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: d
                 if job.portable(path) not in kept:
                     stub(path)
             with observer.paused():
+                for folder in set(map(os.path.dirname, borrowed)):
+                    os.makedirs(job.local(folder), exist_ok=True)
                 for path, data in borrowed.items():
-                    os.makedirs(os.path.dirname(job.local(path)), exist_ok=True)
                     with open(job.local(path), "wb", buffering=0) as file:
                         file.write(data)
 

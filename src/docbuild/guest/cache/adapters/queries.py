@@ -76,23 +76,19 @@ class Queries:
         """Whether the library may differ from what the page saw in more than docstrings."""
         return (self.state.edits.beyond_docstrings and not fresh) or reading.history != history
 
-    def doubt(self, reading: Reading, fresh: bool, sketch: bool, is_early: bool = False) -> str | None:
+    def doubt(self, reading: Reading, fresh: bool, is_early: bool = False) -> str | None:
         """Why the page's queries must be asked again, whatever the outlines of its objects are.
 
         If it `is_early` for the page, the library's history says nothing yet.
         """
         state, edits, queries = self.state, self.state.edits, reading.queries.values()
-        if not queries or (sketch and not edits.files.intersection(reading.modules)):
+        if not queries:
             return None
         foreign = any(query.asked for query in queries)
         is_edited = not fresh and not edits.files.isdisjoint((*reading.modules, *reading.files))
-        is_unsure = self.is_unsure(
-            reading, fresh, reading.history if sketch or is_early else state.library.history()
-        )
+        is_unsure = self.is_unsure(reading, fresh, reading.history if is_early else state.library.history())
         # A page that is replayed would not add the annotations that an earlier one no longer does.
-        is_unseen = reading.is_vague or not (
-            sketch or is_early or reading.annotated == state.library.annotated()
-        )
+        is_unseen = reading.is_vague or not (is_early or reading.annotated == state.library.annotated())
         is_touchy = (reading.imports_in_turn and reading.imports) or any(query.warned for query in queries)
         edit = "" if fresh else edits.reason
         if is_unsure and (is_edited or is_unseen or is_touchy or any(query.looks for query in queries)):

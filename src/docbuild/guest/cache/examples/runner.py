@@ -6,6 +6,7 @@ import logging
 import os
 from typing import Callable
 
+from ...digests import difference
 from ...protocol import Progress
 from ...tracking import answers
 from ...tracking.observer import Observer
@@ -29,6 +30,7 @@ class Examples:
         self._failures: dict[str, BaseException | None] = {}
         self._can_fork: bool | None = None
         self.runs = 0
+        self.is_provisional = False  # What runs in a fork of this process must run again in the next.
         observer.answers.kinds[answers.EXAMPLE] = self._answer
 
     def can_fork(self) -> bool:
@@ -108,9 +110,11 @@ class Examples:
             self.observer.needs_turn()  # A worker knows too little of the examples before it.
         self.job.send(Progress("Running"))
         self.runs += 1
-        draft = Record(
-            step, self._build, old.reason if old and old.build == self._build else reason, self._setup(step)
-        )
+        setup = {
+            **self._setup(step),
+            **({reason: "in a sketch"} if self.is_provisional and not in_kernel else {}),
+        }
+        draft = Record(step, self._build, old.reason if old and old.build == self._build else reason, setup)
         if in_kernel:
             record = watching.in_kernel(draft, in_kernel, self.usage, self._outputs)
         else:
@@ -131,8 +135,7 @@ class Examples:
             return "its settings changed"
         if record.has_line and step.line != record.step.line:
             return "it moved, and its warning says where it is"
-        changed = (reason for reason, now in self._setup(step).items() if record.setup.get(reason) != now)
-        return next(changed, "") or self.usage.change(record)
+        return difference(record.setup, self._setup(step)) or self.usage.change(record)
 
     def _setup(self, step: Step) -> dict[str, str]:
         is_in_process = step.tool in self.in_process.tools
