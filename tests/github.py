@@ -237,6 +237,9 @@ class Actions:
                 else:
                     given = {key: fill(value, contexts) for key, value in step.get("with", {}).items()}
                     worked = self._action(job, step["uses"].partition("@")[0], given, contexts)
+                    for cache in self.api.caches if "restore-keys" in given else ():
+                        if cache["key"].startswith(given["restore-keys"]):
+                            outputs = {"cache-matched-key": cache["key"]}
                 outcome = "success" if worked else "failure"
                 passed &= worked or step.get("continue-on-error", False)
             contexts["steps"][step.get("id")] = {"outcome": outcome, "outputs": outputs}
@@ -284,7 +287,8 @@ class Actions:
             for artifact in artifacts.glob(given["pattern"]):
                 shutil.copytree(artifact, given["path"], dirs_exist_ok=True)
         elif name == "actions/cache/save":
-            self.api.caches.append({"id": github["run_id"], "key": given["key"], "ref": github["ref"]})
+            assert given["key"] not in [cache["key"] for cache in self.api.caches]
+            self.api.caches.append({"id": given["key"], "key": given["key"], "ref": github["ref"]})
         else:
             assert name in ("astral-sh/setup-uv", "actions/cache/restore"), name
         return True

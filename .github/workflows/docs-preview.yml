@@ -40,9 +40,17 @@ jobs:
       - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           # GitHub gives a branch or a tag no cache that a pull request wrote.
-          path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
+          path: | # zizmor: ignore[cache-poisoning]
+            ~/.cache/docbuild/*/*
+            !~/.cache/docbuild/*/environments
           restore-keys: docbuild.
           key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        id: environments
+        with:
+          path: ~/.cache/docbuild/*/environments # zizmor: ignore[cache-poisoning]
+          restore-keys: environments.docbuild.
+          key: environments.docbuild.
       - name: Build
         run: |
           docbuild html HEAD --bundle "$RUNNER_TEMP/bundles/preview.zip"

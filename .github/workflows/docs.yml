@@ -65,9 +65,17 @@ jobs:
       - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           # GitHub gives a branch or a tag no cache that a pull request wrote.
-          path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
+          path: | # zizmor: ignore[cache-poisoning]
+            ~/.cache/docbuild/*/*
+            !~/.cache/docbuild/*/environments
           restore-keys: docbuild.
           key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        id: environments
+        with:
+          path: ~/.cache/docbuild/*/environments # zizmor: ignore[cache-poisoning]
+          restore-keys: environments.docbuild.
+          key: environments.docbuild.
       - name: Publish
         id: publish
         env:
@@ -91,22 +99,38 @@ jobs:
         if: >-
           !cancelled() && steps.publish.outcome != 'skipped'
           && github.ref == format('refs/heads/{0}', 'main')
+        env:
+          KEY: docbuild.
         shell: python
         run: |
-          import json, os, subprocess
+          import hashlib, json, os, pathlib, subprocess
 
           cache = json.loads(subprocess.check_output(["docbuild", "cache", "info", "--json"]))
+          seals = sorted(pathlib.Path(cache["folder"]).glob("*/environments/*/sealed.json"))
+          made = hashlib.sha256(repr([(seal.parent.name, int(seal.stat().st_mtime)) for seal in seals]).encode())
           if cache["bytes"] <= 1.5 * cache["limit"]:
               with open(os.environ["GITHUB_OUTPUT"], "a") as output:
                   print("fits=true", file=output)
+                  if seals:
+                      print(f"environments=environments.{os.environ['KEY']}{made.hexdigest()[:16]}", file=output)
           else:
               size = f"{cache['bytes'] / 1e9:.1f} GB"
               print(f"::warning::The cache holds {size} and is not saved. Raise DOCBUILD_CACHE_SIZE to keep it.")
       - uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         if: ${{ !cancelled() && steps.cache.outputs.fits == 'true' }}
         with:
-          path: ~/.cache/docbuild
+          path: |
+            ~/.cache/docbuild/*/*
+            !~/.cache/docbuild/*/environments
           key: docbuild.${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        # They are large, and seldom change.
+        if: >-
+          !cancelled() && steps.cache.outputs.environments
+          && steps.cache.outputs.environments != steps.environments.outputs.cache-matched-key
+        with:
+          path: ~/.cache/docbuild/*/environments
+          key: ${{ steps.cache.outputs.environments }}
 
   tidy:
     name: Remove older caches
@@ -132,11 +156,12 @@ jobs:
               headers = {"Authorization": "Bearer " + os.environ["TOKEN"]}
               return urlopen(Request(url, headers=headers, method=method), timeout=60)
 
-          query = {"key": os.environ["KEY"], "ref": os.environ["GITHUB_REF"], "sort": "created_at"}
           try:
-              found = json.load(api(f"actions/caches?{urlencode(query)}&direction=desc&per_page=100"))
-              for cache in found["actions_caches"][1:]:
-                  api(f"actions/caches/{cache['id']}", "DELETE")
+              for key in (os.environ["KEY"], f"environments.{os.environ['KEY']}"):
+                  query = {"key": key, "ref": os.environ["GITHUB_REF"], "sort": "created_at"}
+                  found = json.load(api(f"actions/caches?{urlencode(query)}&direction=desc&per_page=100"))
+                  for cache in found["actions_caches"][1:]:
+                      api(f"actions/caches/{cache['id']}", "DELETE")
           except OSError as error:  # Such as when another run removed it first.
               print(f"::notice::Older caches are left for the next run to remove: {error}")
 

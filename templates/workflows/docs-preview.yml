@@ -29,7 +29,7 @@ jobs:
     steps:
 << steps.set_up() >>
 << steps.own() >>
-<< steps.cache("restore") >>
+<< steps.restore_cache() >>
       - name: Build
         run: |
           docbuild html HEAD --bundle "$RUNNER_TEMP/bundles/preview.zip"<< flags >>

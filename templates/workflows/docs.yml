@@ -42,7 +42,7 @@ jobs:
     steps:
 << steps.set_up() >>
 << steps.own("${{ inputs.tag }}") >>
-<< steps.cache("restore") >>
+<< steps.restore_cache() >>
 <% if adopt %>
       - name: Take over what the branch holds
         # Only the first run has anything to do. After it, this step can go.
@@ -71,18 +71,24 @@ jobs:
         if: >-
           !cancelled() && steps.publish.outcome != 'skipped'
           && << on_default >>
+        env:
+          KEY: << cache_key >>
         shell: python
         run: |
-          import json, os, subprocess
+          import hashlib, json, os, pathlib, subprocess
 
           cache = json.loads(subprocess.check_output(["docbuild", "cache", "info", "--json"]))
+          seals = sorted(pathlib.Path(cache["folder"]).glob("*/environments/*/sealed.json"))
+          made = hashlib.sha256(repr([(seal.parent.name, int(seal.stat().st_mtime)) for seal in seals]).encode())
           if cache["bytes"] <= 1.5 * cache["limit"]:
               with open(os.environ["GITHUB_OUTPUT"], "a") as output:
                   print("fits=true", file=output)
+                  if seals:
+                      print(f"environments=environments.{os.environ['KEY']}{made.hexdigest()[:16]}", file=output)
           else:
               size = f"{cache['bytes'] / 1e9:.1f} GB"
               print(f"::warning::The cache holds {size} and is not saved. Raise DOCBUILD_CACHE_SIZE to keep it.")
-<< steps.cache("save") >>
+<< steps.save_cache() >>
 
   tidy:
     name: Remove older caches
@@ -105,11 +111,12 @@ jobs:
 
 << steps.api() >>
 
-          query = {"key": os.environ["KEY"], "ref": os.environ["GITHUB_REF"], "sort": "created_at"}
           try:
-              found = json.load(api(f"actions/caches?{urlencode(query)}&direction=desc&per_page=100"))
-              for cache in found["actions_caches"][1:]:
-                  api(f"actions/caches/{cache['id']}", "DELETE")
+              for key in (os.environ["KEY"], f"environments.{os.environ['KEY']}"):
+                  query = {"key": key, "ref": os.environ["GITHUB_REF"], "sort": "created_at"}
+                  found = json.load(api(f"actions/caches?{urlencode(query)}&direction=desc&per_page=100"))
+                  for cache in found["actions_caches"][1:]:
+                      api(f"actions/caches/{cache['id']}", "DELETE")
           except OSError as error:  # Such as when another run removed it first.
               print(f"::notice::Older caches are left for the next run to remove: {error}")
 << steps.deploy("publish", "needs.publish.result != 'skipped'") >>

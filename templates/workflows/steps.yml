@@ -36,18 +36,44 @@ defaults:
 
 <% macro cache(action) %>
       - uses: actions/cache/<< action >>@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
-<% if action == "save" %>
-        if: ${{ !cancelled() && steps.cache.outputs.fits == 'true' }}
-<% endif %>
+<% endmacro %>
+
+<% macro all_but_environments() %>
+            ~/.cache/docbuild/*/*
+            !~/.cache/docbuild/*/environments
+<% endmacro %>
+
+<% macro restore_cache() %>
+<< cache("restore") >>
         with:
-<% if action == "restore" %>
           # GitHub gives a branch or a tag no cache that a pull request wrote.
-          path: ~/.cache/docbuild # zizmor: ignore[cache-poisoning]
+          path: | # zizmor: ignore[cache-poisoning]
+<< all_but_environments() >>
           restore-keys: << cache_key >>
-<% else %>
-          path: ~/.cache/docbuild
-<% endif %>
           key: << cache_key >>${{ github.run_id }}-${{ github.run_attempt }}
+<< cache("restore") >>
+        id: environments
+        with:
+          path: ~/.cache/docbuild/*/environments # zizmor: ignore[cache-poisoning]
+          restore-keys: environments.<< cache_key >>
+          key: environments.<< cache_key >>
+<% endmacro %>
+
+<% macro save_cache() %>
+<< cache("save") >>
+        if: ${{ !cancelled() && steps.cache.outputs.fits == 'true' }}
+        with:
+          path: |
+<< all_but_environments() >>
+          key: << cache_key >>${{ github.run_id }}-${{ github.run_attempt }}
+<< cache("save") >>
+        # They are large, and seldom change.
+        if: >-
+          !cancelled() && steps.cache.outputs.environments
+          && steps.cache.outputs.environments != steps.environments.outputs.cache-matched-key
+        with:
+          path: ~/.cache/docbuild/*/environments
+          key: ${{ steps.cache.outputs.environments }}
 <% endmacro %>
 
 <% macro upload(name) %>

@@ -1,12 +1,16 @@
 """The workflows that `init --github` writes do their work, run against a local remote and a loopback API."""
 
+import os
 import subprocess
 import sys
 import zlib
+from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 
 from docbuild import api
+from docbuild.environment.install.integrity import intact_entry
 from expressions import evaluate, holds
 from github import SOURCE
 from sites import page
@@ -132,6 +136,22 @@ def test_the_schedule_publishes_new_releases_and_keeps_one_cache(actions, work, 
     actions.schedule(DAILY)
     assert list(remote.versions()) == ["main", "2.0rc1", "1.10.0", "1.9.1"]
     assert [cache["key"] for cache in actions.api.caches] == ["docbuild-tools", "docbuild.1-1"]
+
+
+def test_environments_are_saved_only_when_one_was_made(actions, work, tmp_path):
+    set_up(work)
+    actions.variables = {"DOCBUILD_CACHE_DIR": str(tmp_path / "cache")}
+
+    def saved_after_making(*names):
+        for name in names:
+            with ExitStack() as held, mock.patch.dict(os.environ, actions.variables):
+                intact_entry("environments", name, lambda *_: None, held)
+        actions.push(MAIN)
+        assert len(actions.api.caches) == 2
+        return next(cache["key"] for cache in actions.api.caches if cache["key"].startswith("environments."))
+
+    first = saved_after_making("one")
+    assert saved_after_making() == first != saved_after_making("two")
 
 
 def test_the_weekly_run_verifies_and_a_large_cache_is_not_saved(actions, work, remote, tmp_path):

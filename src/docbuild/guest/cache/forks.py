@@ -60,6 +60,7 @@ def spread(
     for path in children.values():
         with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
             results.append(pickle.load(file))
+        os.unlink(path)
         if isinstance(results[-1], StartOver):
             raise results[-1]
     return results
