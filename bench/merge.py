@@ -34,11 +34,11 @@ class Merges:
 
     def merge(self):
         commit(self.repo)
-        run(
-            "cp", "-a", self.cache, self.folder / "saved"
-        )  # as a CI system restores it: new files, same place
-        shutil.rmtree(self.cache)
-        (self.folder / "saved").rename(self.cache)
+        # As a CI system restores it: new files in the same place. Nothing looks at an environment's inodes.
+        for part in (each for each in self.cache.glob("*/*/") if each.name != "environments"):
+            run("cp", "-a", part, self.folder / "saved")
+            shutil.rmtree(part)
+            (self.folder / "saved").rename(part)
         return self._publish()
 
     def _publish(self):

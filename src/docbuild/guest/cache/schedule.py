@@ -67,13 +67,7 @@ class Phase(abc.ABC, Generic[Record]):
                     pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4
                     next_round = number + pause
                 elif in_vain > patience:
-                    # It is now known what the pages do that a worker passes over, up to one that all put off.
-                    known = {**old, **ahead}
-                    later = list(takewhile(known.__contains__, names[number + 1 :]))
-                    again = self._do_ahead(
-                        [each for each in later if each in ahead], later, known, tried, True
-                    )
-                    ahead.update(again)
+                    ahead.update(self._do_again(names[number + 1 :], old, ahead))
                     in_vain, patience = 0, patience * 2
             for part in record.parts:
                 self.state.account(name, part)
@@ -168,6 +162,14 @@ class Phase(abc.ABC, Generic[Record]):
                     self._remove_outputs(record)
                     ahead[name] = record
         return ahead
+
+    def _do_again(
+        self, names: list[str], old: dict[str, Record], ahead: dict[str, Record]
+    ) -> dict[str, Record]:
+        """The first round has shown what the pages do that workers pass over, up to one that was put off."""
+        known = {**old, **ahead}
+        names = list(takewhile(known.__contains__, names))
+        return self._do_ahead([name for name in names if name in ahead], names, known, set(), again=True)
 
     def _come_to(self, name: str, coming: Iterator[str], known: dict[str, Record]) -> bool:
         """Pass over the pages before `name`. If that is broken off, the worker is in no state to go on."""
