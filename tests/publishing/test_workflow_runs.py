@@ -1,11 +1,9 @@
 """The workflows that `init --github` writes do their work, run against a local remote and a loopback API."""
 
-import os
 import subprocess
 import sys
 import zlib
 from contextlib import ExitStack
-from unittest import mock
 
 import pytest
 
@@ -138,13 +136,12 @@ def test_the_schedule_publishes_new_releases_and_keeps_one_cache(actions, work, 
     assert [cache["key"] for cache in actions.api.caches] == ["docbuild-tools", "docbuild.1-1"]
 
 
-def test_environments_are_saved_only_when_one_was_made(actions, work, tmp_path):
+def test_environments_are_saved_only_when_one_was_made(actions, work):
     set_up(work)
-    actions.variables = {"DOCBUILD_CACHE_DIR": str(tmp_path / "cache")}
 
     def saved_after_making(*names):
         for name in names:
-            with ExitStack() as held, mock.patch.dict(os.environ, actions.variables):
+            with ExitStack() as held:
                 intact_entry("environments", name, lambda *_: None, held)
         actions.push(MAIN)
         assert len(actions.api.caches) == 2
@@ -157,7 +154,7 @@ def test_environments_are_saved_only_when_one_was_made(actions, work, tmp_path):
 def test_the_weekly_run_verifies_and_a_large_cache_is_not_saved(actions, work, remote, tmp_path):
     counted = f"project = 'Shapes'\nopen({str(tmp_path / 'builds')!r}, 'a').write('x')\n"
     set_up(work, {"docs/conf.py": counted, "docs/api.rst": "API\n===\n"})
-    actions.variables = {"DOCBUILD_CACHE_SIZE": "1KB", "DOCBUILD_CACHE_DIR": str(tmp_path / "cache")}
+    actions.variables = {"DOCBUILD_CACHE_SIZE": "1KB"}
     run = actions.schedule(WEEKLY)
     assert (tmp_path / "builds").read_text() == "xx"
     assert list(remote.versions()) == ["main"] and "no release yet" in run.log

@@ -11,7 +11,7 @@ import pickle
 from dataclasses import replace
 
 from ..job import read_file
-from ..protocol import Mode, Progress
+from ..protocol import Progress
 from ..sphinx_api import read_phase
 from ..tracking.answers import CONTENT, EXAMPLE, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
@@ -35,7 +35,6 @@ class Reader(Phase[Reading]):
     def __init__(self, state: BuildState) -> None:
         super().__init__(state)
         self.env = self.app.env
-        self.sketch = state.planner.strategy.mode is Mode.SKETCH
         self.queries = Queries(state)
         self._paths: dict[str, str] = {}
         self._current = ""
@@ -81,9 +80,6 @@ class Reader(Phase[Reading]):
 
     def _is_stub(self, record: Reading) -> bool:
         return record.key.rpartition(" ")[0] in self.state.old.stubs
-
-    def _due(self, names: list[str], old: dict[str, Reading], tried: set[str]) -> list[str]:
-        return [] if self.sketch else super()._due(names, old, tried)
 
     def _may_run_examples(self, name: str) -> bool:
         old = self.state.old.readings.get(name)

@@ -101,7 +101,7 @@ class Writer(Phase[Writing]):
             everything = (
                 "a template changed" if template else old.common and difference(old.common, new.common)
             )
-            if everything or self.reader.sketch:
+            if everything or self.sketch:
                 self._old, self._why_none = {}, everything or ""
             else:
                 new.templates.update(old.templates)
@@ -110,7 +110,7 @@ class Writer(Phase[Writing]):
                 )
         # A live preview shows each page as it is written, unless an import failed.
         self._show = "failed to import" not in str(state.observer.seen.warnings)
-        if self.reader.sketch:
+        if self.sketch:
             before = {name: reading.doctree for name, reading in old.readings.items()}
             edited = [name for name in self.reader.reasons if new.readings[name].doctree != before.get(name)]
             self._write({name: trees[name] for name in edited[:_FEW]})
