@@ -1,6 +1,7 @@
 """Times publishing a merge from a fresh shallow clone, against a clean sphinx-build and ghp-import."""
 
 import itertools
+import math
 import re
 import shutil
 import statistics
@@ -135,6 +136,7 @@ def main():
         "--long-runs", type=int, default=3, help="how often to repeat the builds with no cache"
     )
     parser.add_argument("--venv", type=Path, help="an environment for both sides")
+    parser.add_argument("--alone", action="store_true", help="leave out the peer, where it would take hours")
     options = parser.parse_args()
     with scratch() as folder:
         merges, site = Merges(folder, ["--venv", options.venv] * bool(options.venv)), folder / "site"
@@ -144,8 +146,12 @@ def main():
         for number in range(options.long_runs):
             cold.append(merges.cold())
             peer = Peer.of(merges.repo, options.venv)
-            peer.install(folder / f"tools{number}", "ghp-import")
-            theirs.append(merges.by_peer(peer, site))
+            if not options.alone:
+                peer.install(folder / f"tools{number}", "ghp-import")
+                theirs.append(merges.by_peer(peer, site))
+        if options.alone:
+            run("git", "clone", "--branch=gh-pages", folder / "ours.git", site)
+            site, theirs = site / "main", [(math.nan, math.nan)]
         seconds, edits = statistics.median(each[0] for each in theirs), Edits(merges.repo, peer, site)
 
         def report(name, taken):
