@@ -44,6 +44,12 @@ RELEASE = """
     """
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """What the workflows save depends on whether the cache holds an environment."""
+    monkeypatch.setenv("DOCBUILD_CACHE_DIR", str(tmp_path / "cache"))
+
+
 def merge(work, files=None, to=MAIN, tag=None):
     work.commit(files, tag=tag)
     work.git("push", "-q", "--tags", "origin", f"HEAD:{to}")
