@@ -25,8 +25,7 @@ def restamp(project: Project, names: Sequence[str] | None = None, *, how: Change
         else:
             entries = list({entry.name: entry for entry in map(contents.own_entry, several(names))}.values())
         contents.follow_releases()
-        stable = contents.canonical
-        stable_pages = frozenset(contents.files(stable.name) if stable else ())
+        stable_pages = contents.canonical_files
         changed = [
             entry.name for entry in entries if _restamp(contents, contents.entry(entry.name), stable_pages)
         ]

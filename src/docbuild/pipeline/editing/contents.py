@@ -82,6 +82,10 @@ class SiteContents:
         manifest = self.manifest
         return manifest.home_entry if manifest.root == STABLE else manifest.stable
 
+    @property
+    def canonical_files(self) -> frozenset[str]:
+        return frozenset(self.files(self.canonical.name) if self.canonical else ())
+
     def entry(self, name: str) -> Entry:
         """The version with this name or alias."""
         if entry := self.manifest.resolve(name):

@@ -27,8 +27,7 @@ def head_start(
             version = NewVersion(
                 Build(revisions[0], lay_out(folder), Packages("", ())), shared=False, ahead={}
             )
-            stable = contents.canonical
-            label = contents.label(version.entry, frozenset(contents.files(stable.name) if stable else ()))
+            label = contents.label(version.entry, contents.canonical_files)
             done.update(version.stamp_files(contents, label, {}, lambda _: not ended.is_set()))
 
     with ThreadPoolExecutor(1) as pool:

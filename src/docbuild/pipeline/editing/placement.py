@@ -104,7 +104,7 @@ class Placer:
             if stable and stable.name in accepted:
                 stable_pages = frozenset(accepted[stable.name].digests)
             else:
-                stable_pages = frozenset(contents.files(stable.name) if stable else ())
+                stable_pages = contents.canonical_files
             for name, version in accepted.items():
                 label = contents.label(version.entry, stable_pages)
                 changes = version.place(contents, earlier.get(name), label, force=self._placement.force)
