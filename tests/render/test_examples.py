@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from docbuild import cache
 from docbuild.errors import DocbuildError
 from docbuild.render import Mode
 from render.example_tools import LIBRARY, TOOLS, ran, venv
@@ -65,6 +66,9 @@ def test_sphinx_is_not_started_in_the_build_after_an_edit(tool, tmp_path):
         runs = (tmp_path / "runs").read_text()
         render()
         assert (tmp_path / "runs").read_text() == runs
+    # Whether a record that counts as an input starts Sphinx depends on the order of the questions.
+    indexes = [path.read_bytes() for path in cache.root().glob("*/checkouts/*/pages/index")]
+    assert indexes and not any(b"pages/examples/records" in each for each in indexes)
 
 
 COMPILED = """
