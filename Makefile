@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: test test-recipes test-cache test-examples test-sphinx test-next-sphinx lint demo docs
+.PHONY: test test-readers test-recipes test-cache test-examples test-sphinx test-next-sphinx lint demo docs
 
 test: .venv/ready
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-readers: .venv/ready
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m readers
 
 test-recipes: .venv/ready
 	$(BIN)/python -m pytest -n 2 -m recipes

@@ -5,9 +5,12 @@ import http.server
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
+import uv
 from hypothesis import settings
 
 from support import LIBRARY, Repo, use_git_3_defaults
@@ -45,6 +48,22 @@ def isolated(tmp_path_factory):
 def repo(tmp_path):
     """A small library with docs, committed on main."""
     return Repo.create(tmp_path / "shapes", LIBRARY)
+
+
+@pytest.fixture(scope="session")
+def python(tmp_path_factory):
+    """Call it with a tuple of packages, for a Python that has them."""
+
+    @functools.cache
+    def make(packages):
+        if not packages:
+            return sys.executable
+        folder = tmp_path_factory.mktemp("packages")
+        subprocess.run([uv.find_uv_bin(), "venv", "-q", "-p", sys.executable, folder], check=True)
+        subprocess.run([uv.find_uv_bin(), "pip", "install", "-q", "-p", folder, *packages], check=True)
+        return folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+
+    return make
 
 
 @pytest.fixture(scope="session")

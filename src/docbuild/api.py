@@ -1,5 +1,6 @@
 """The public Python API: one function for each command, with its options and results."""
 
+from docbuild.content.pages import ApiObject
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.pipeline.adopt import adopt
 from docbuild.pipeline.alias import alias
@@ -25,7 +26,6 @@ from docbuild.records import BuildWarning, Project
 from docbuild.review.checks import CheckResult, check
 from docbuild.review.diff import Changes, PageChange, diff, diff_published
 from docbuild.review.findings import Finding
-from docbuild.review.pages import ApiObject
 from docbuild.site.manifest import Entry
 
 __all__ = [

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+SEARCH_INDEX = "_static/docbuild-search/"
+
 _ASSET_FOLDERS = frozenset({"_static", "_sources", "_downloads", "_images"})
 # What people set `html_file_suffix` to. A build knows its own suffix besides.
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml", ".php", ".phtml", ".asp", ".aspx", ".jsp")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from docbuild import readthedocs
 from docbuild.git import Git
@@ -137,6 +137,28 @@ class BuildWarning:
         return f"{place}: {self.message}" if place else self.message
 
 
+class Documented(NamedTuple):
+    """An API object in one version."""
+
+    kind: str
+    address: str  #: From the version's folder.
+    parameters: tuple[str, ...] | None  #: None where they are not known.
+    summary: str
+
+
+class Definitions(NamedTuple):
+    """The public names in a release's source, as checksums. `history/definitions.py` makes and reads them."""
+
+    names: frozenset[str]
+    bases: Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Api:
+    objects: Mapping[str, Documented]
+    definitions: Definitions = field(default_factory=lambda: Definitions(frozenset(), {}))
+
+
 @dataclass(frozen=True)
 class Rendered:
     """Sphinx's output before stamping. The files in `folder` must not be changed in place."""
@@ -156,6 +178,8 @@ class Rendered:
     with_examples: Mapping[str, bool] = field(default_factory=dict)
     front: str = "index.html"  #: The root document's page.
     digests: Mapping[str, str] = field(default_factory=dict)  #: The start of each file's SHA-256, if known.
+    search: bool = False  #: Whether it has the instant search.
+    api: Api | None = None  #: None until the pages have been read, and in an older bundle.
 
 
 #: Is told, while Sphinx works, how to fill a folder in the cache with the files that are likely to come out.
@@ -188,3 +212,4 @@ class Label:
     adopted: bool = False  #: Another tool wrote the pages, so they need not look like Sphinx's.
     stable_in_root: bool = False  #: The site's root has those pages too, so canonical links lead there.
     in_root: bool = False  #: These are the pages at the site's root.
+    search: bool = False  #: The pages load the instant search.

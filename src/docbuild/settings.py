@@ -46,6 +46,7 @@ class Settings:
     sphinx: Mapping[str, Any] = field(default_factory=dict)
     allow_failed_imports: bool = False
     timeout: int = 4 * 3600
+    search: str | None = None
     branch: str = "gh-pages"
     remote: str = "origin"
     prefix: str = ""
@@ -55,12 +56,14 @@ class Settings:
     stamp: str = "inline"
     aliases: str = "copy"
     stable_aliases: tuple[str, ...] = ()
+    history: bool = True
     head: str = ""
     redirects: Mapping[str, str] = field(default_factory=dict)
     templates: str | None = None
     check_ignore: tuple[str, ...] = ()
     check_terms: Mapping[str, str] = field(default_factory=dict)
     check_output: bool = False
+    check_since: bool = False
     check_timeout: int = 20
     overrides: tuple[tuple[SpecifierSet, Mapping[str, Any]], ...] = ()
 
@@ -336,6 +339,7 @@ _BUILD_KEYS: dict[str, Callable[[Any], Any]] = {
     "sphinx": lambda value: _plain(_table(value)),
     "allow_failed_imports": _switch,
     "timeout": lambda value: int(_matching(r"[1-9]\d{0,6}", "a number of seconds")(value)),
+    "search": _one_of("theme", "instant"),
 }
 _KEYS: dict[str, Callable[[Any], Any]] = _BUILD_KEYS | {
     "branch": _matching(r"[^\s-]\S*", "the name of a branch"),
@@ -350,6 +354,7 @@ _KEYS: dict[str, Callable[[Any], Any]] = _BUILD_KEYS | {
     "stamp": _one_of("inline", "shared"),
     "aliases": _one_of("copy", "redirect"),
     "stable_aliases": _list_of(_text),
+    "history": _switch,
     "head": _text,
     "redirects": _redirects,
     "templates": _folder,
@@ -358,5 +363,6 @@ _CHECK_KEYS: dict[str, Callable[[Any], Any]] = {
     "ignore": _list_of(_text),
     "terms": _text_table,
     "output": _switch,
+    "since": _switch,
     "timeout": _BUILD_KEYS["timeout"],
 }

@@ -25,6 +25,7 @@ async function loadSite(root) {
   // The folder of the pages that readers should see first. "" is the site's root.
   site.lead = site.home && (site.root === "stable" ? "" : site.home);
   site.root = root;
+  site.history ??= [];
   site.folder = (name) => name ? `${root}${encodeURIComponent(name)}/` : root;
   site.version = (name) => site.versions.find((item) => item.name === name || item.aliases.includes(name));
   return site;
@@ -45,8 +46,22 @@ function moves(site, page, anchor) {
   }
 }
 
+// The earlier addresses of a page, from which `redirects` leads to it, each with whether it is this anchor's alone.
+function origins(site, page, anchor) {
+  return [...site.moved.keys()].map(splitAnchor).flatMap(([from, fromAnchor]) => {
+    const arrives = ([to, toAnchor]) => decode(stem(to)) === decode(stem(page)) && (!fromAnchor || decode(toAnchor) === decode(anchor));
+    const address = from.split("/").map(encodeURIComponent).join("/");
+    return moves(site, from, fromAnchor).some(arrives) ? [[address && `${address}.html`, fromAnchor || anchor, Boolean(fromAnchor)]] : [];
+  }).sort((a, b) => a[2] - b[2]);
+}
+
+// Throws where the host does not say. Some answer 403 for a missing file, and some refuse HEAD.
 async function exists(address) {
-  try { return (await fetch(address, { method: "HEAD" })).ok; } catch { return false; }
+  for (const method of ["HEAD", "GET"]) {
+    const { ok, status } = await fetch(address, { method });
+    if (ok || [403, 404, 410].includes(status)) return ok;
+  }
+  throw new Error(`${address} cannot be reached`);
 }
 
 // The address of the first of these [page, anchor] pairs that a version has, or null.
@@ -63,9 +78,10 @@ async function firstFound(site, name, choices) {
   return null;
 }
 
-// The address of a page in a version, under its own name or the one it has moved to, or null.
+// The address of a page in a version, under its own name or one that it has had, or null.
 function findPage(site, name, page) {
-  return firstFound(site, name, [[page, location.hash], ...moves(site, page, location.hash)]);
+  const { hash } = location;
+  return firstFound(site, name, [[page, hash], ...moves(site, page, hash), ...origins(site, page, hash)]).catch(() => null);
 }
 
 function element(tag, properties, ...children) {

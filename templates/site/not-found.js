@@ -1,6 +1,8 @@
 // Sends a reader from a missing address to the page that was meant, or suggests where to go.
 (async () => {
+{% include "checksum.js" %}
 {% include "addresses.js" %}
+{% include "history.js" %}
 
 // This page is served at any depth of a site under any subpath, so it asks each folder above it.
 async function findSite() {
@@ -36,16 +38,38 @@ const found = unversioned || (name && await findPage(site, name, rest.join("/"))
 if (found && decode(found) !== decode(location.href)) return location.replace(found);
 
 // The page of another version is offered, but the reader asked for this one and so is not sent there.
-const current = site.home && rest.length && await findPage(site, site.lead, rest.join("/"));
+const isVersioned = version || (rest.length && /^(v?\d|pr-\d)/.test(first));
+const page = isVersioned ? rest.join("/") : path;
+const others = stem(page) ? site.versions.filter((item) => item !== version && item.status !== "preview") : [];
+others.sort((a, b) => (b.status === "stable") - (a.status === "stable"));
+const having = [];
+while (others.length && having.length < 3) {
+  having.push(...(await Promise.all(others.splice(0, 6).map(async (item) => {
+    const isStable = item.status === "stable";
+    const label = isStable && item.title !== "stable" ? `stable (${item.title})` : item.title;
+    return [await findPage(site, isStable ? site.lead : item.name, page), `This page in ${label}`];
+  }))).filter(([href]) => href));
+}
+const histories = (await loadHistory(site, page)).filter((steps) => steps.some((step) => isAt(step, page)));
+const asked = histories.filter((steps) => steps.some((step) => isAt(step, page, location.hash)));
+
 if (document.readyState === "loading") await new Promise((go) => addEventListener("DOMContentLoaded", go));
 const suggestions = [
-  [current, `This page in ${site.home}`],
+  ...having.slice(0, 3),
   [version && site.folder(name), `Front page of ${name}`],
   [!version && site.home && site.folder(site.lead), "Front page"],
   [site.root + "versions.html", "All versions"],
 ];
 const content = document.querySelector("[role=main], main") ?? document.body;
-(document.getElementById("docbuild-suggestions") ?? content.appendChild(element("ul"))).replaceChildren(
+const list = document.getElementById("docbuild-suggestions") ?? content.appendChild(element("ul"));
+list.replaceChildren(
   ...suggestions.filter(([href]) => href).map(([href, text]) => element("li", {}, element("a", { href }, text))),
 );
+// Members go with their class.
+const objects = asked.length ? asked : histories;
+const nameOf = (steps) => steps.find((step) => isAt(step, page)).name;
+const outermost = objects.filter((steps) => !objects.some((other) => nameOf(steps).startsWith(`${nameOf(other)}.`) && !other[0].at.includes("#module-")));
+list.before(...outermost.slice(0, 10).map((steps) => element(
+  "p", { className: "docbuild-notice" }, ...whereabouts(site, steps, version ? name : site.lead, page, ""),
+)));
 })();

@@ -389,6 +389,23 @@ def test_an_old_conf_py_keeps_its_theme(repo, choice):
     assert ("nature.css" in page, "Hosted" in page, "canonical" in page) == (True, True, False)
 
 
+def test_an_old_theme_gets_the_lists_that_the_service_gave_it(repo):
+    conf = """
+        import os
+
+        def use(app):
+            context = app.config.html_context
+            if os.environ.get("READTHEDOCS"):
+                app.config.html_title = f"{context['current_version']} of {len(context['versions'])}"
+
+        def setup(app):
+            app.connect("builder-inited", use)
+        """
+    repo.commit({RTD: "version: 2", "docs/conf.py": conf, "docs/api.rst": "A\n=\n"}, date="2021-05-01T00:00Z")
+    repo.docbuild("html", *VENV)
+    assert " of 0</title>" in repo.page("index.html")
+
+
 def test_conf_py_installs_and_fetches_nothing(repo):
     conf = """
         import subprocess

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from docbuild.errors import DocbuildError
-from docbuild.review.checks import CHECKS
+from docbuild.review.checks import CHECKS, NAMED_ONLY
 from docbuild.review.examples import read_steps
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
 from docbuild.review.library import disagreements, parameter_list
@@ -227,7 +227,9 @@ def faulty(project):
     return project.json("check", *VENV, status=1)
 
 
-@pytest.mark.parametrize("name", dict.fromkeys([*EXPECTED, *CHECKS]))
+@pytest.mark.parametrize(
+    "name", dict.fromkeys([*EXPECTED, *(name for name in CHECKS if name not in NAMED_ONLY)])
+)
 def test_finds_the_faults(faulty, name):
     found = [item for item in faulty if item["check"] == name]
     assert [(item["path"], item["line"]) for item in found] == [item[:2] for item in EXPECTED[name]]

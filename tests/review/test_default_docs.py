@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
-from docbuild.review import pages
+from docbuild.content import pages
 from support import LIBRARY, VENV, Repo, read_tree
 
 PNG = base64.b64decode(
@@ -145,6 +145,8 @@ def test_stamp_search_and_copy_button(built, page, serve):
 
     page.get_by_role("searchbox").fill("quadrilateral")
     page.keyboard.press("Enter")
+    page.wait_for_url("**/api/shapes.html#shapes.area")
+    page.goto(page.url.replace("api/shapes.html#shapes.area", "search.html?q=quadrilateral"))
     page.locator("ul.search a").first.click()
     expect(page.locator("[id='shapes.area']")).to_be_visible()
     assert trouble == []

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
+from docbuild.content import signatures
 from docbuild.pipeline.options import BuildOptions
 from docbuild.pipeline.project import open_project
-from docbuild.review import diff, report, signatures, wording
+from docbuild.review import diff, report, wording
 from support import LIBRARY, VENV, Repo
 
 GUIDE = "Guide\n=====\n\nMeasure each side twice, then multiply.\n\nUnits\n-----\n\nAny will do.\n"

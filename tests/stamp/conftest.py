@@ -2,11 +2,9 @@
 
 import functools
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import uv
 
 from docbuild import stamp
 from docbuild.records import Label, Placeholder, Rendered
@@ -69,17 +67,8 @@ VERSIONS = (
 
 
 @pytest.fixture(scope="session")
-def render(tmp_path_factory):
+def render(tmp_path_factory, python):
     """Call it with a case, and any more lines of conf.py, for Sphinx's output with placeholders."""
-
-    @functools.cache
-    def python(packages):
-        if not packages:
-            return sys.executable
-        folder = tmp_path_factory.mktemp("themes")
-        subprocess.run([uv.find_uv_bin(), "venv", "-q", "-p", sys.executable, folder], check=True)
-        subprocess.run([uv.find_uv_bin(), "pip", "install", "-q", "-p", folder, *packages], check=True)
-        return folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
 
     @functools.cache
     def build(case, more):

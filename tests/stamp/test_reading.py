@@ -27,6 +27,29 @@ def test_switching_keeps_the_page_or_goes_to_the_front_page(publish, page):
     page.wait_for_url(f"{site}1.7.1/")
 
 
+def test_switching_follows_redirects_backwards(publish, page):
+    redirects = {
+        "guide/api.html": "middle.html",
+        "middle.html": "new.html",
+        "guide/api.html#area": "index.html#moved",
+    }
+    site = publish(redirects=redirects)
+    for start, end in ("new.html#volume", "guide/api.html#volume"), ("#moved", "guide/api.html#area"):
+        page.goto(f"{site}main/{start}")
+        switch(page, "1.7.1")
+        expect(page).to_have_url(f"{site}1.7.1/{end}")
+
+
+def test_the_404_page_has_links_without_javascript(publish, browser, serve):
+    publish()
+    site = serve(publish.root)
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{site}/no/such/page.html")
+        page.get_by_role("link", name="All versions").click()
+        expect(page).to_have_url(f"{site}/versions.html")
+
+
 def test_the_menu_works_by_keyboard_and_closes(publish, page):
     site = publish()
     page.goto(f"{site}main/")
@@ -107,8 +130,17 @@ def test_missing_addresses_lead_to_the_page_that_was_meant(publish, page):
         ("no/such/page.html", ["stable/", "versions.html"]),
         ("stable/nothing.html", ["stable/", "versions.html"]),
         ("1.7.1/a.html", ["1.7.1/", "versions.html"]),
-        ("0.1/guide/api.html", ["stable/guide/api.html", "stable/", "versions.html"]),
+        (
+            "0.1/guide/api.html",
+            [
+                *(f"{name}/guide/api.html" for name in ("stable", "main", "2.0rc1")),
+                "stable/",
+                "versions.html",
+            ],
+        ),
         ("script.html", ["stable/", "versions.html"]),
+        ("no-such-folder/", ["stable/", "versions.html"]),
+        ("stable/new.html", ["main/new.html", "stable/", "versions.html"]),
     ],
 )
 def test_a_page_that_is_nowhere_stays_put_and_suggests(publish, page, asked, suggested):

@@ -58,7 +58,7 @@ def test_one_switcher_works_at_any_width(publish, page, case):
         expect(choices).to_contain_text(["main", "1.8.0 stable"])
         expect(choices.nth(1)).to_be_in_viewport(ratio=0.99)
         choices.nth(1).click()
-        page.wait_for_url(f"{site}1.8.0/guide/api.html#area")
+        page.wait_for_url(f"{site}stable/guide/api.html#area")
     assert not [address for address in asked if "elsewhere" in address]
 
 

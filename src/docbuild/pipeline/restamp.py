@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from docbuild import stamp
+from docbuild.pipeline.editing import history
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.managed import Managed, apply
 from docbuild.pipeline.editing.messages import RESTAMP_TRAILER, listed
@@ -43,6 +44,7 @@ def _restamp(contents: SiteContents, entry: Entry, stable_pages: frozenset[str])
     files, label, growth = contents.files(entry.name), contents.label(entry, stable_pages), 0
     pages = {path: node for path, node in files.items() if node.is_file and stamp.may_change(path)}
     contents.objects.download(node.oid for node in pages.values())
+    history.record_from_pages(contents, entry.name)
 
     def changed() -> Iterator[tuple[str, bytes]]:
         nonlocal growth

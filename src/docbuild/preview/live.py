@@ -12,6 +12,7 @@ from pathlib import Path
 
 from docbuild import cache, source
 from docbuild.errors import DocbuildError
+from docbuild.pipeline.building import extras
 from docbuild.pipeline.building.build import refuse_warnings, workspace
 from docbuild.pipeline.html import standalone_label
 from docbuild.pipeline.options import BuildOptions
@@ -62,7 +63,8 @@ class _Builder:
     def build(self, folder: Path, touched: set[str]) -> Rendered | DocbuildError:
         self._early = {}
         try:
-            rendered = self._ready(touched).render(folder, Mode.SKETCH, self._show_early)
+            renderer = self._ready(touched)
+            rendered = renderer.render(folder, Mode.SKETCH, self._show_early)
             if self.options.strict:
                 refuse_warnings(rendered)
         except DocbuildError as error:
@@ -73,6 +75,8 @@ class _Builder:
         stamper = Stamper(rendered, standalone_label(self.project, rendered))
         self.view = View(stamper.file, _assets(folder), warnings=tuple(map(str, rendered.warnings)))
         self.server.show(self.view)
+        if rendered.search:  # No page waits for the index.
+            extras.add(renderer.workspace, rendered)
         if self.good:
             with suppress(PermissionError):  # Windows removes no file that the server is reading.
                 cache.remove(self.good.folder)

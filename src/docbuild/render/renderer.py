@@ -93,6 +93,7 @@ class Renderer:
         return self._rendered(folder, pages, found)
 
     def _rendered(self, folder: Path, pages: Pages, found: tuple[BuildWarning, ...] = ()) -> Rendered:
+        settings, is_default = self.workspace.settings, starter.is_default(self.workspace.checkout)
         return Rendered(
             folder=folder,
             stamp=pages.stamp,
@@ -108,6 +109,7 @@ class Renderer:
             cache_limit=pages.cache_limit,
             examples=pages.examples,
             with_examples=pages.with_examples,
+            search=(settings.search or ("instant" if is_default else "theme")) == "instant",
         )
 
     def _render(self, task: Render, faults: Faults, listener: Callable[[], Listener]) -> Pages:

@@ -25,6 +25,7 @@ MOST_NAMES = 20
 MOST_TEXT = 30_000
 
 _LEDGER = ".docbuild-starter.json"
+_MARK = b"# docbuild: default docs"
 _EXCLUDED = ["_build", "_static", "_templates", ".*", "**/.*", "node_modules"]
 _TOCTREE = re.compile(
     r"^([ \t]*)\.\. toctree::.*\n((?:\1[ \t]+.*\n|[ \t]*\n)*)|\{toctree\}((?s:.*?))^(?:```|:::)", re.M
@@ -71,6 +72,11 @@ def write_starter(workspace: Workspace) -> None:
         },
     }
     (docs / _LEDGER).write_text(json.dumps(ledger, sort_keys=True))
+
+
+def is_default(checkout: Checkout) -> bool:
+    """Whether these are the default docs, also once `init` has written them."""
+    return checkout.conf is None or _MARK in checkout.conf.read_bytes()
 
 
 def origins(checkout: Checkout) -> dict[str, tuple[str, int]]:

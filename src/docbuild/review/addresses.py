@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from docbuild.content import pages
 from docbuild.paths import is_external
-from docbuild.review import pages
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
 

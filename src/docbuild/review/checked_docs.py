@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from docbuild import render
+from docbuild.content import pages
 from docbuild.errors import DocbuildError
 from docbuild.guest.protocol import Coverage, FindCoverage
 from docbuild.paths import is_html, walk
+from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log
-from docbuild.records import Rendered, Workspace
+from docbuild.records import Project, Rendered, Workspace
 from docbuild.render.starter import origins
-from docbuild.review import pages
 from docbuild.text import decode
 
 _INCLUDE = re.compile(r"^[ \t]*(?:\.\. (?:md)?include::|(?:`{3,}|:{3,})\{include\})[ \t]+(\S+)", re.MULTILINE)
@@ -26,9 +27,10 @@ _THEME_FILES = (".html", ".css", ".py", ".js", ".jinja", ".css_t", ".conf", ".to
 class CheckedDocs:
     """Paths here are from the top of the repository, and pages are named by their HTML files."""
 
+    project: Project
+    options: BuildOptions
     workspace: Workspace
     rendered: Rendered
-    jobs: int
 
     def __post_init__(self) -> None:
         self._texts: dict[str, str] = {}

@@ -12,9 +12,10 @@ from docbuild.pipeline.building.build import render, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Project
-from docbuild.review import addresses, examples, library, terms
+from docbuild.review import addresses, examples, library, since, terms
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
+from docbuild.settings import Settings
 
 _OUTAGE = "failed to reach any of the inventories"
 _MAYBE_FOREIGN = re.compile(
@@ -57,7 +58,9 @@ CHECKS: dict[str, Callable[[CheckedDocs], Iterable[Finding]]] = {
     "links": addresses.links,
     "insecure": addresses.insecure,
     "terms": terms.terms,
+    "since": since.since,
 }
+NAMED_ONLY = frozenset({"since"})
 
 
 def check(
@@ -72,14 +75,14 @@ def check(
 
     `only` names the checks to run. With `update_baseline`, their findings become the accepted ones.
     """
-    names = _chosen(only)
+    names = _chosen(only, project.settings)
     baseline = read_baseline(project.root / BASELINE)
     options = options or BuildOptions()
     revision = source.working_tree(project) if ref is None else source.resolve(project, ref)
     found = set()
     # One workspace for both, because the checks read sources that the build generates.
     with output_folder() as folder, workspace(project, revision, options) as space:
-        checked = CheckedDocs(space, render(space, folder / "html", options), options.processes)
+        checked = CheckedDocs(project, options, space, render(space, folder / "html", options))
         for name in names:
             stage(f"Checking {name}")
             for finding in CHECKS[name](checked):
@@ -95,10 +98,11 @@ def check(
     return CheckResult(tuple(new), len(findings) - len(new), len(subtract(accepted, findings)))
 
 
-def _chosen(only: Iterable[str]) -> list[str]:
+def _chosen(only: Iterable[str], settings: Settings) -> list[str]:
     names = {name.strip().lower() for name in only} - {""}
     for name in sorted(names - CHECKS.keys()):
         close = difflib.get_close_matches(name, CHECKS, n=1)
         remedy = f"Did you mean `{close[0]}`?" if close else f"The checks are: {', '.join(CHECKS)}."
         raise UsageError("unknown-check", f"There is no check named `{name}`.", remedy)
-    return [name for name in CHECKS if name in names or not names]
+    names = names or (CHECKS.keys() - NAMED_ONLY) | ({"since"} if settings.check_since else set())
+    return [name for name in CHECKS if name in names]

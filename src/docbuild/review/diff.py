@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from docbuild import source
+from docbuild.content import signatures
+from docbuild.content.pages import ApiObject
 from docbuild.paths import walk
 from docbuild.pipeline.building.build import build
 from docbuild.pipeline.editing.published import PublishedSite, open_site
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import job, stage
 from docbuild.records import Label, Project, Revision
-from docbuild.review import moves, signatures, snapshot, wording
-from docbuild.review.pages import ApiObject
+from docbuild.review import moves, snapshot, wording
 from docbuild.review.snapshot import Snapshot
 from docbuild.stamp import Stamper
 

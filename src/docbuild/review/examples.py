@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from docbuild import render
+from docbuild.content import pages
 from docbuild.guest.protocol import Example, RunExamples, Step
-from docbuild.review import pages
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
 
@@ -81,7 +81,7 @@ def examples(checked: CheckedDocs) -> Iterator[Finding]:
     task = RunExamples(
         checked.modules, list(settings.check_ignore), settings.check_output, settings.check_timeout, runs
     )
-    for fault in render.ask(checked.workspace, task, checked.jobs).faults:
+    for fault in render.ask(checked.workspace, task, checked.options.processes).faults:
         (path, start, _, module, _), steps = units[fault.example], found[fault.example]
         if steps:
             step = steps[fault.step]

@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from docbuild.content.pages import ApiObject
 from docbuild.review.diff import Changes
-from docbuild.review.pages import ApiObject
 from docbuild.review.wording import Block, Passage, edited, split
 from docbuild.templating import TEMPLATES
 

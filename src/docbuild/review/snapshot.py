@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from docbuild.review import pages
-from docbuild.review.pages import ApiObject
+from docbuild.content import pages
+from docbuild.content.pages import ApiObject
 from docbuild.stamp import unstamp
 
 # Sphinx numbers these, so nobody can rely on them.

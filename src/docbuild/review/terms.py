@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from docbuild.review import pages
+from docbuild.content import pages
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from docbuild.review import pages
-from docbuild.review.signatures import canonical
+from docbuild.content import pages
+from docbuild.content.signatures import canonical
 
 Change = Literal["same", "added", "removed"]
 Swaps = Sequence[tuple[str, str]]

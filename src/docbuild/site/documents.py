@@ -13,8 +13,8 @@ class NewerFormat(ValueError):
     """The document is sound, for all that this docbuild can tell."""
 
 
-def dump(document: Mapping[str, Any]) -> bytes:
-    return json.dumps({"format": FORMAT, **document}, indent=1).encode() + b"\n"
+def dump(document: Mapping[str, Any], indent: int | None = 1) -> bytes:
+    return json.dumps({"format": FORMAT, **document}, indent=indent).encode() + b"\n"
 
 
 def load(data: bytes, limit: int) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,8 +65,9 @@ def entry_for(name: str) -> Entry:
     return Entry(name, "release", version, version, origin="found")
 
 
-def exact_release(entry: Entry, options: bytes | None) -> Entry:
-    """The folder 7.1 may hold 7.1.2, as its `documentation_options.js` then says."""
+def exact_release(entry: Entry, read: Callable[[str], bytes | None]) -> Entry:
+    """The folder 7.1 may hold 7.1.2, as its scripts then say. `read` gives a file of the site."""
+    options = read(f"{entry.name}/_static/documentation_options.js")
     found = re.search(rb"""VERSION: ['"]v?([\w.]+)['"]""", options or b"")
     exact = replace(entry, version=found[1].decode()) if found else entry
     return exact if exact.release and exact.version.startswith(f"{entry.version}.") else entry

@@ -41,6 +41,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """A version in the history of the API."""
+
+    name: str
+    release: str  #: What readers are told that a change came in; empty for a branch.
+    direct: bool  #: Whether no release is missing before it.
+
+
+@dataclass(frozen=True)
 class Manifest:
     """The site. `versions` is in the order that readers see: branches, newest release first, previews."""
 
@@ -55,6 +64,9 @@ class Manifest:
     root: str = "redirect"  #: The setting of that name.
     noticed: tuple[str, ...] = ()  #: Checksums of the notices that still hold, and were given.
     withdrawn: tuple[str, ...] = ()  #: Tags that were deleted or rolled back, and would count as new.
+    history: bool = True  #: The setting of that name.
+    timeline: tuple[Stop, ...] = ()  #: From the oldest.
+    timeline_key: str = ""  #: A checksum of what the history was derived from, and of its files.
 
     def __post_init__(self) -> None:
         by_name = sorted(self.versions, key=lambda entry: (entry.name != self.default_branch, entry.name))

@@ -8,6 +8,7 @@ from docbuild.errors import UsageError
 MANIFEST = "docbuild.json"
 ASSETS = "_docbuild"
 ROOT_RECORD = f"{ASSETS}/root.json"
+HISTORY = f"{ASSETS}/history"
 STABLE = "stable"
 PREVIEW = re.compile(r"pr-\d+")
 
@@ -91,6 +92,10 @@ def files_path(name: str) -> str:
     return f"{ASSETS}/files/{name}.json"
 
 
+def api_path(name: str) -> str:
+    return f"{ASSETS}/api/{name}.json"
+
+
 def version_paths(name: str) -> tuple[str, ...]:
     """All that a version has in the site: its folder and its records."""
-    return name, packages_path(name), digests_path(name), files_path(name)
+    return name, packages_path(name), digests_path(name), files_path(name), api_path(name)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,22 @@ _SITEMAP_LIMIT = 49_999  # A sitemap holds 50,000 addresses, and one is the list
 
 
 def root_files(
-    manifest: Manifest, pages: Collection[str] = (), templates: Path | None = None, head: str = ""
+    manifest: Manifest,
+    pages: Collection[str] = (),
+    templates: Path | None = None,
+    head: str = "",
+    base: str = "/",
 ) -> dict[str, bytes]:
     """Every root file but the manifest, by its path from the site's root.
 
     `pages` are the paths in the folder of `manifest.home`, `templates` is the project's folder of
-    overrides, and `head` is the setting of that name.
+    overrides, and `head` is the setting of that name. `base` is the site's likely path on its host.
     """
     versions = [_describe(entry, manifest) for entry in manifest.versions]
     context = {
         "title": manifest.title,
         "url": manifest.url,
+        "base": base,
         "home": manifest.home,
         "root": manifest.root,
         "versions": versions,
@@ -44,6 +50,7 @@ def root_files(
         "redirects": dict(sorted(manifest.redirects.items())),
         "root": manifest.root,
         "default_branch": manifest.default_branch,
+        "history": [asdict(stop) for stop in manifest.timeline],
     }
     has_front_page = manifest.root == STABLE and "index.html" in pages
     return {

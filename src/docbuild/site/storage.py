@@ -11,7 +11,7 @@ from docbuild.errors import DocbuildError
 from docbuild.records import Kind, Packages
 from docbuild.site import documents
 from docbuild.site.documents import choice, field, text_table, texts
-from docbuild.site.manifest import Entry, Manifest, Origin
+from docbuild.site.manifest import Entry, Manifest, Origin, Stop
 from docbuild.site.names import MANIFEST, name_fault, path_fault
 
 MAX_BYTES = 16 << 20
@@ -37,7 +37,7 @@ def dump_manifest(manifest: Manifest) -> bytes:
         cause = f"The site would have more than {MAX_NAMES:,} versions and aliases."
         raise DocbuildError("too-many-versions", cause, "Remove some with `docbuild prune`.")
     document = asdict(manifest)
-    for key in ("root", "noticed", "withdrawn"):
+    for key in ("root", "noticed", "withdrawn", "history", "timeline", "timeline_key"):
         if document[key] == getattr(Manifest, key):
             del document[key]
     document["versions"] = [
@@ -92,6 +92,12 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         root=choice(document, "root", ("redirect", "stable"), "redirect"),
         noticed=texts(document, "noticed"),
         withdrawn=texts(document, "withdrawn"),
+        history=field(document, "history", bool, True),
+        timeline=tuple(
+            Stop(field(stop, "name", str), field(stop, "release", str), field(stop, "direct", bool))
+            for stop in field(document, "timeline", list, [])
+        ),
+        timeline_key=field(document, "timeline_key", str, ""),
     )
 
 

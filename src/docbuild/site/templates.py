@@ -23,7 +23,7 @@ class SiteTemplates:
                 "Give a folder from where the settings are, or remove the setting.",
             )
         self._overrides = overrides
-        built_in = jinja2.FileSystemLoader([TEMPLATES / "site", TEMPLATES / "stamp"])
+        built_in = jinja2.FileSystemLoader([TEMPLATES / name for name in ("site", "stamp", "search")])
         own = jinja2.FileSystemLoader([overrides] if overrides else [], encoding="utf-8-sig")
         # The job that publishes holds a token, and promises to run none of the project's code.
         self._environment = SandboxedEnvironment(

@@ -200,6 +200,33 @@ def release_tags(
     return _matching(project, _all_tags(project), patterns, published)
 
 
+def known_releases(project: Project, published: Collection[str]) -> dict[Version, str]:
+    """The project's releases with their tags. Empty if this clone cannot learn them all."""
+    try:
+        tags = _local_tags(project)
+        if not tags or history.is_shallow(project.git):
+            tags = _all_tags(project)
+        own = Series(project, published).own(sorted(filter(ref_names.tag_version, tags)), quietly=True)
+    except DocbuildError as error:
+        log.debug("The project's releases are not known: %s", error.cause)
+        return {}
+    return dict(map(ref_names.tag_order, own))
+
+
+def last_release(
+    project: Project, revision: Revision, declared: str | None, published: Collection[str]
+) -> tuple[Version, str] | None:
+    """The final release that a revision follows, with its tag. `declared` is the library's own version."""
+    releases = [each for each in known_releases(project, published).items() if not each[0].is_prerelease]
+    if revision.version:
+        return max((each for each in releases if each[0] < Version(revision.version)), default=None)
+    # A shallow clone knows few ancestors, and a release that was cut on a branch of its own is none.
+    merged = project.git.attempt("tag", "--merged", revision.commit).text.split()
+    ceiling = ref_names.tag_order(declared or "")[0]
+    earlier = [(release, tag) for release, tag in releases if tag in merged or release <= ceiling]
+    return max(earlier or releases, default=None)
+
+
 def has_release(project: Project, release: Version) -> bool:
     """Whether a tag, here or on the remote, has this version."""
     tags = filter(ref_names.tag_version, _all_tags(project))

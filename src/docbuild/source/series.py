@@ -49,7 +49,7 @@ class Series:
         """Whether no look at the repository's other tags could speak against this one."""
         return bool(self._published) or self._of(tag) == _OWN
 
-    def own(self, tags: Collection[str]) -> list[str]:
+    def own(self, tags: Collection[str], *, quietly: bool = False) -> list[str]:
         """Those of these release tags that are the project's."""
         examples = {self._of(tag): tag for tag in tags}
         if self._published:
@@ -65,7 +65,7 @@ class Series:
                     "Publish one of the project's own tags by its name; docbuild then keeps to that series.",
                 )
             found = [tag for tag in tags if self._of(tag) == chosen[0]]
-        if others := sorted(tag for series, tag in examples.items() if tag not in found):
+        if not quietly and (others := sorted(tag for tag in examples.values() if tag not in found)):
             log.info("Leaving out tags of other series, such as %s.", ", ".join(others[:5]))
         return found
 

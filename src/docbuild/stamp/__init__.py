@@ -4,11 +4,9 @@ from docbuild.stamp.addresses import NOT_FOUND_PAGES, for_any_address, own_base
 from docbuild.stamp.compare import same_content
 from docbuild.stamp.marks import unstamp
 from docbuild.stamp.page import may_change, restamp
-from docbuild.stamp.placeholders import INVENTORY_HEADER
 from docbuild.stamp.stamper import Stamper, stamped
 
 __all__ = [
-    "INVENTORY_HEADER",
     "NOT_FOUND_PAGES",
     "Stamper",
     "for_any_address",

@@ -10,12 +10,18 @@ from docbuild.stamp import addresses, marks
 from docbuild.stamp.marks import Edit
 from docbuild.stamp.markup import canonical_links, escape, head_end, is_redirect, title_start
 from docbuild.stamp.slots import find_slots
+from docbuild.templating import TEMPLATES
 
 #: Pages that stand alone have no site root to take the stylesheet from.
 OWN_STYLESHEET = "_static/docbuild-stamp.css"
 #: Where a branch's exact values are, with `stamp = "shared"`.
 VALUES_FILE = "_static/docbuild-stamp.json"
+#: The instant search's script and stylesheet, without their suffixes.
+SEARCH = "_static/docbuild-search"
 
+_SEARCH_TAG = re.compile(rb'<script defer(?:="")? src="[./]*%s\.js">' % SEARCH.encode())
+# sphinx-copybutton would copy the "[docs]" links of a source listing, or only its docstrings' examples.
+_COPY_SOURCE = b"<script>%s</script>" % (TEMPLATES / "stamp/copy-source.js").read_bytes()
 _SPHINX_SIGNS = (b"_static/pygments.css", b"_static/documentation_options.js", b"_static/doctools.js")
 _SHARED = b' data-docbuild-value="stamp"'
 # pydata's own script would list the versions at the address in conf.py, and add a second banner.
@@ -37,6 +43,8 @@ def may_change(path: str) -> bool:
 
 def restamp(path: str, data: bytes, label: Label, files: Collection[str] = ()) -> bytes:
     """A published file under today's label. `path` is from its version's folder, which has `files`."""
+    if _SEARCH_TAG.search(data):  # Only a build makes the index.
+        label = dataclasses.replace(label, search=True)
     if addresses.holds_addresses(path) and not label.adopted:
         was_page, data = marks.END in data, addresses.relocate(path, marks.unstamp(data), files, label)
         return label_page(path, data, label, was_page) if was_page else data
@@ -101,6 +109,11 @@ def _edits(path: str, page: bytes, head: bytes, label: Label) -> Iterator[Edit]:
             _QUIET_THEME if switcher else b"",
         ]
         inner = b'<a href="%sversions.html" title="Other versions"%s>%s</a>' % (root, shared, text)
+    if label.search:
+        tags.append(b'<link rel="stylesheet" href="%s%s.css">' % (up, SEARCH.encode()))
+        tags.append(b'<script defer src="%s%s.js"></script>' % (up, SEARCH.encode()))
+    if path.startswith("_modules/") and b"copybutton" in head and not path.endswith(".xhtml"):
+        tags.append(_COPY_SOURCE)
     tags.append(marks.harmless(label.head.encode("utf-8", "replace")))
     yield Edit(len(head), len(head), b"\n".join(filter(None, tags)))
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from docbuild.content import inventory
 from docbuild.guest.protocol import TOKEN_MARK
 from docbuild.paths import is_html, is_page
 from docbuild.records import Label, Placeholder
@@ -17,7 +18,6 @@ _MARK = TOKEN_MARK.encode()
 _ORDINARY = re.compile(r"[^\x00-\x1f\"'<>&\\`$]*")
 _CODE = re.compile(rb"<(?:pre>|code class=[^<>]*highlight)[^<]*+(?:<(?!/pre>|/code>)[^<]*+)*+")
 _SPAN = re.compile(rb"</?span\b[^<>]*>")
-INVENTORY_HEADER = re.compile(rb"# Sphinx inventory version 2\r?\n(?:.*\n){3}")
 
 
 class _Value(NamedTuple):
@@ -59,7 +59,7 @@ class Filler:
 
     def fill(self, path: str, data: bytes) -> bytes:
         """A rendered file with its values."""
-        if path.endswith(".inv") and (header := INVENTORY_HEADER.match(data)):
+        if path.endswith(".inv") and (header := inventory.HEADER.match(data)):
             return self.fill("", header[0]) + self._fill_compressed(data[header.end() :])
         if b"\0" in data[:8000] and not is_page(path):
             return data

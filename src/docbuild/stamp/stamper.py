@@ -5,14 +5,15 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from docbuild import cache
-from docbuild.paths import address, is_asset, is_page, walk
+from docbuild.paths import SEARCH_INDEX, address, is_asset, is_page, walk
 from docbuild.records import Label, Rendered
 from docbuild.stamp import addresses
-from docbuild.stamp.page import OWN_STYLESHEET, VALUES_FILE, is_shared, label_page
+from docbuild.stamp.page import OWN_STYLESHEET, SEARCH, VALUES_FILE, is_shared, label_page
 from docbuild.stamp.placeholders import Filler
 from docbuild.templating import TEMPLATES
 
@@ -22,6 +23,7 @@ _FORWARD = b"""<!DOCTYPE html>
 <noscript><meta http-equiv="refresh" content="0; url=./%(page)s"></noscript></head>
 <body><p><a href="./%(page)s">The documentation</a></p></body></html>
 """
+_SEARCH_PARTS = ("checksum", "lookup", "prose", "dialog")
 _INVENTORY_VERSION = re.compile(rb"# Sphinx inventory version \d\r?\n.*\n# Version: v?([^\r\n]+)")
 
 
@@ -37,7 +39,7 @@ class Stamper:
 
     def __init__(self, rendered: Rendered, label: Label) -> None:
         self._rendered = rendered
-        self.label = label
+        self.label = replace(label, search=rendered.search)
         self._filler = Filler(rendered.placeholders, label)
         #: The files that stamping adds.
         self.added: dict[str, bytes] = {}
@@ -45,6 +47,10 @@ class Stamper:
             self.added[OWN_STYLESHEET] = (TEMPLATES / "stamp/stamp.css").read_bytes()
         elif is_shared(label):
             self.added[VALUES_FILE] = json.dumps(self._filler.exact, indent=1).encode() + b"\n"
+        if rendered.search:
+            parts = ((TEMPLATES / f"search/{name}.js").read_bytes() for name in _SEARCH_PARTS)
+            self.added[f"{SEARCH}.js"] = b"(() => {\n%s})();\n" % b"\n".join(parts)
+            self.added[f"{SEARCH}.css"] = (TEMPLATES / "search/search.css").read_bytes()
         # A host answers a folder's address with this file alone.
         if not (rendered.folder / "index.html").exists() and self._is_file(rendered.front):
             self.added["index.html"] = _FORWARD % {b"page": address(rendered.front).encode()}
@@ -67,7 +73,8 @@ class Stamper:
     @cached_property
     def _common(self) -> str:
         label = {**vars(self.label), "stamp": "" if is_shared(self.label) else self.label.stamp, "stable": ()}
-        code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+        files = [*Path(__file__).parent.glob("*.py"), *TEMPLATES.glob("stamp/*.js")]
+        code = [path.read_text("utf-8") for path in sorted(files)]
         return cache.key(label, self._filler.written, self._checksums, self._rendered.front, code)
 
     def _is_file(self, path: str) -> bool:
@@ -102,7 +109,7 @@ class Stamper:
         """How pages name each script or stylesheet that holds a placeholder, before and after."""
         changes = []
         for path in walk(self._rendered.folder, "_static/") if self._rendered.placeholders else ():
-            if path.endswith((".js", ".css")):
+            if path.endswith((".js", ".css")) and not path.startswith(SEARCH_INDEX):
                 old = self._raw(path)
                 if (new := self._filler.fill(path, old)) != old:
                     changes.append((_versioned(path, old), _versioned(path, new)))

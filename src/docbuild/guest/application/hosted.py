@@ -10,6 +10,7 @@ from typing import Any
 from ..job import Job, read_file
 
 _ASKS = re.compile(r"rtd|read_?the_?docs", re.IGNORECASE)
+_CONTEXT_ENDED = 1728259200  # 7 October 2024
 
 
 def undo_service(job: Job, conf: dict[str, Any]) -> None:
@@ -20,6 +21,17 @@ def undo_service(job: Job, conf: dict[str, Any]) -> None:
         conf["html_context"].pop("READTHEDOCS", None)
     if conf.get("html_baseurl") == "/":  # The site's address is not known.
         conf["html_baseurl"] = ""
+    if job.epoch < _CONTEXT_ENDED:
+        _give_context(conf)
+
+
+def _give_context(conf: dict[str, Any]) -> None:
+    """Themes of that time, on seeing the variables, count on the lists that the service put there."""
+    context = conf.setdefault("html_context", {})
+    if isinstance(context, dict):
+        context.setdefault("current_version", os.environ.get("READTHEDOCS_VERSION", ""))
+        for name in ("versions", "downloads", "subprojects"):
+            context.setdefault(name, [])
 
 
 def _choose_theme(path: str, conf: dict[str, Any]) -> None:

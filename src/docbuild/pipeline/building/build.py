@@ -8,7 +8,7 @@ from pathlib import Path
 
 from docbuild import cache, environment, source
 from docbuild.errors import DocbuildError
-from docbuild.pipeline.building import secrets, verify
+from docbuild.pipeline.building import extras, secrets, verify
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Build, OnForecast, Packages, Project, Rendered, Revision, Workspace
@@ -68,7 +68,7 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
 
     def plainly(name: str) -> tuple[Rendered, verify.Site]:
         with fresh() as ready, Renderer(ready) as renderer:
-            rendered = _finished(ready, renderer.render(folder / name, Mode.PLAIN))
+            rendered = _finished(ready, renderer.render(folder / name, Mode.PLAIN), remembering=False)
         return rendered, verify.Site.of(replace(rendered, with_examples=examples))
 
     examples, ours = built.rendered.with_examples, verify.Site.of(built.rendered)
@@ -91,10 +91,10 @@ def _verified(built: Build, fresh: Callable[[], AbstractContextManager[Workspace
     return built
 
 
-def _finished(ready: Workspace, rendered: Rendered) -> Rendered:
+def _finished(ready: Workspace, rendered: Rendered, *, remembering: bool = True) -> Rendered:
     rendered = replace(rendered, folder=ready.finish(rendered), digests={}) if ready.finish else rendered
     secrets.refuse_in_site(rendered.folder, ready)
-    return rendered
+    return extras.add(ready, rendered, remembering=remembering)
 
 
 def render(

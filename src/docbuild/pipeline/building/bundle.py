@@ -15,13 +15,13 @@ from typing import Any, get_args
 from docbuild.errors import DocbuildError, UsageError
 from docbuild.paths import is_html, walk
 from docbuild.records import Build, Kind, Placeholder, Rendered, Revision
-from docbuild.site import documents, limits, storage
+from docbuild.site import api_record, documents, limits, storage
 from docbuild.site.documents import choice, field, text_table
 from docbuild.site.names import path_fault
 
 MAX_BYTES = 4 << 30
 MAX_FILES = 200_000
-_MAX_RECORD_BYTES = 32 << 20
+_MAX_RECORD_BYTES = 100 << 20
 _MAX_PLACEHOLDERS = 32
 _RECORD, _FILES = "bundle.json", "html/"
 
@@ -41,6 +41,8 @@ def write(build: Build, path: Path) -> None:
         "sources": dict(sorted(rendered.sources.items())),
         **storage.packages_table(build.packages),
         "files": len(files),
+        "search": rendered.search,
+        "api": rendered.api and api_record.table(rendered.api),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".docbuild-") as folder:
@@ -171,6 +173,8 @@ def _build(record: dict[str, Any], folder: Path) -> Build:
         warnings=(),
         rebuilt={},
         front=_short(record, "front", "index.html"),
+        search=field(record, "search", bool, False),
+        api=api_record.from_table(record["api"]) if record.get("api") else None,
     )
     return Build(revision, rendered, storage.packages_from(record))
 

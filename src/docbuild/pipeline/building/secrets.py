@@ -14,12 +14,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from docbuild import cache, process
+from docbuild.content import inventory
 from docbuild.errors import DocbuildError
 from docbuild.paths import is_html, walk
 from docbuild.progress import log
 from docbuild.records import Checkout, Workspace
 from docbuild.settings import Settings
-from docbuild.stamp import INVENTORY_HEADER
 
 _TAG = re.compile(rb"</?(?:span|wbr)\b[^<>]*>")
 # What Sphinx's smart quotes make of prose.
@@ -110,7 +110,7 @@ def _contents(file: Path) -> Iterator[bytes]:
     if is_html(file.name):
         yield _TAG.sub(b"", data).decode("utf-8", "replace").translate(_AS_TYPED).encode()
     with suppress(zlib.error, zipfile.BadZipFile, RuntimeError, EOFError):
-        if header := INVENTORY_HEADER.match(data):
+        if header := inventory.HEADER.match(data):
             yield zlib.decompress(data[header.end() :])
         elif data.startswith(b"\x1f\x8b"):
             yield zlib.decompress(data, zlib.MAX_WBITS + 16)

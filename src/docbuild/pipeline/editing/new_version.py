@@ -14,10 +14,10 @@ from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.pipeline.editing.stamp_memo import Stamped, StampMemo
 from docbuild.progress import stage
 from docbuild.publish.objects import FILE, Node
-from docbuild.records import Build, Label, Revision
-from docbuild.site import limits, storage
+from docbuild.records import Api, Build, Label, Revision
+from docbuild.site import api_record, limits, storage
 from docbuild.site.manifest import Entry
-from docbuild.site.names import digests_path, packages_path
+from docbuild.site.names import api_path, digests_path, packages_path
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,12 @@ class NewVersion:
             found[path] = hashlib.sha256(data).hexdigest()[:16]
         return dict(sorted(found.items()))
 
+    @cached_property
+    def _api(self) -> Api:
+        from docbuild.history.api import from_pages
+
+        return self.build.rendered.api or from_pages(self.read)
+
     def read(self, path: str) -> bytes | None:
         """One of the build's files, before it has a place on the site."""
         return stamp.Stamper(self.build.rendered, Label(self.entry.stamp)).file(path)
@@ -76,6 +82,10 @@ class NewVersion:
         old_folder, old_packages = contents.get(name), contents.get(packages_path(name))
         contents.write(packages_path(name), storage.dump_packages(self.build.packages))
         same_packages = contents.get(packages_path(name)) == old_packages
+        if self._api.objects:
+            contents.write(api_path(name), api_record.dump(self._api))
+        else:
+            contents.put(api_path(name), None)
         planned = contents.entry(name)
 
         def is_present(entry: Entry) -> bool:

@@ -153,9 +153,7 @@ class Placer:
                 f"Choose another folder with --name, or free this one with `docbuild delete {name}`.",
             )
         if present and present.release and not present.commit:
-            present = foreign.exact_release(
-                present, contents.read(f"{name}/_static/documentation_options.js")
-            )
+            present = foreign.exact_release(present, contents.read)
         return self._ages.why_older(entry, present)
 
     def _enter(self, contents: SiteContents, entry: Entry) -> None:

@@ -16,11 +16,11 @@ from docbuild.pipeline.options import LOCALLY, ChangeOptions
 from docbuild.progress import log
 from docbuild.publish.branch import Branch, Outcome
 from docbuild.publish.tree import Tree
-from docbuild.records import Project
+from docbuild.records import Api, Project
 from docbuild.settings import PACKAGING_FILES
-from docbuild.site import address, limits
+from docbuild.site import address, api_record, limits
 from docbuild.site.manifest import Entry, Manifest
-from docbuild.site.names import ASSETS, MANIFEST, STABLE
+from docbuild.site.names import ASSETS, MANIFEST, STABLE, api_path
 from docbuild.source.ref_names import folder_name
 
 SQUASH = "Squash the site's history"
@@ -85,6 +85,7 @@ class Site:
             redirects=settings.redirects,
             alias_style=settings.aliases,
             root=settings.root,
+            history=settings.history,
         )
         stored, now = contents.stored, contents.manifest
         kept = replace(
@@ -92,6 +93,7 @@ class Site:
             redirects={**now.redirects, **stored.redirects},
             alias_style=stored.alias_style if now.alias_style == Manifest.alias_style else now.alias_style,
             root=stored.root if now.root == Manifest.root else now.root,
+            history=stored.history and now.history,
         )
         # A maintenance branch or an old tag has the settings of its day, or none.
         if kept != now and default and not source.is_on(self.project, default):
@@ -197,6 +199,10 @@ class PublishedSite:
         self._contents.objects.download(
             node.oid for node in self._contents.files(folder).values() if node.is_file
         )
+
+    def api(self, name: str) -> Api | None:
+        """A version's API with its parameters, if that is on record."""
+        return api_record.load(self.read(api_path(name)))
 
     def is_folder(self, path: str) -> bool:
         node = self._contents.get(path)

@@ -96,7 +96,7 @@ def _rebase_site(before: SiteContents, after: SiteContents, onto: SiteContents) 
             onto.point(alias, name, force=True)
         else:
             log.warning(f"The unpushed local alias {alias} no longer fits the site, and is not carried over.")
-    for key in ("title", "url", "default_branch", "redirects", "alias_style", "root"):
+    for key in ("title", "url", "default_branch", "redirects", "alias_style", "root", "history"):
         if (value := getattr(after.manifest, key)) != getattr(before.manifest, key):
             onto.manifest = replace(onto.manifest, **{key: value})
     # A root file that the local commit took over is docbuild's on the new tip too.

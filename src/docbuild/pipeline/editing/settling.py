@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from docbuild import cache
 from docbuild.paths import is_page
-from docbuild.pipeline.editing import additions, root_copy, site_root
+from docbuild.pipeline.editing import additions, history, root_copy, site_root
 from docbuild.pipeline.editing.contents import SiteContents
 from docbuild.publish.objects import Node
 from docbuild.site import storage
@@ -18,7 +18,7 @@ _JEKYLL = frozenset({"_config.yml", "_config.yaml", "_config.toml", "_layouts", 
 
 
 def settle(contents: SiteContents) -> None:
-    """Bring `stable`, the aliases' folders, the site's root and the stored manifest into line."""
+    """Bring `stable`, the aliases' folders, the history, the site's root and the manifest into line."""
     if gone := [entry.name for entry in contents.manifest.versions if not contents.get(entry.name)]:
         contents.remove(*gone)
         contents.notices.append(
@@ -29,6 +29,7 @@ def settle(contents: SiteContents) -> None:
     _note_withdrawn(contents)
     _write_aliases(contents)
     _write_nojekyll(contents)
+    history.write(contents)
     root_copy.write(contents)
     site_root.write(contents)
     if found := [entry.name for entry in contents.manifest.versions if entry.origin == "found"]:

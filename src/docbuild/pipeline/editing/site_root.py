@@ -21,7 +21,9 @@ Reader = Callable[[str, str], bytes | None]
 def write(contents: SiteContents) -> None:
     manifest = contents.manifest
     pages = contents.files(manifest.home) if manifest.home else {}
-    wanted = root_files(manifest, pages, contents.templates, contents.project.settings.head)
+    wanted = root_files(
+        manifest, pages, contents.templates, contents.project.settings.head, _base(contents.prefix)
+    )
     wanted |= _from_builds(contents) | _own_not_found_page(contents)
     written, left, earlier = {}, [], _from_earlier_build(contents)
     for path in sorted(wanted.keys() | manifest.written.keys()):

@@ -1,21 +1,60 @@
-"""Compares API objects: whether a signature changed, and which new name replaces an old one."""
+"""Reads and compares signatures, and finds which new name replaces an old one."""
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from docbuild.review.pages import OVERLOAD, ApiObject
+from docbuild.content.pages import OVERLOAD, ApiObject
 
 _ALIKE = 0.62
+_ENUM = re.compile(r"\((\*values\)|value, names=.*qualname=)")  # Each Python has its own signature for one.
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|<[^<>=]*>|\.\.\.|\*{0,2}\w+|\S""")
+
+
+def parameters(signature: str) -> list[str] | None:
+    """Their names in all overloads, with stars, and `...` for any left out. None if it does not say."""
+    lists = [re.sub(r"^\[.*?\](?=\()", "", each) for each in signature.split(OVERLOAD)]
+    if not all(each.startswith("(") for each in lists) or _ENUM.match(signature):
+        return None
+    names = list(dict.fromkeys(name for each in lists for name in _names(each)))
+    names = names[names[:1] in (["self"], ["cls"]) and "=" not in lists[0].partition(",")[0] :]
+    # That is all that a decorator may have left of the real one.
+    if names[:2] == ["*args", "**kwargs"] or names == ["..."]:
+        return None
+    # Overloads often spell out only what changes the type of the result.
+    return None if len(lists) > 1 and any(name.startswith("**") for name in names) else names
+
+
+def _names(signature: str) -> Iterator[str]:
+    """Pages have signatures that are no Python, such as `(a[, b=<object>])`."""
+    depth, is_due, is_lambda = 0, True, False
+    tokens = _TOKEN.findall(signature[1:])
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+        if token == "[" and not depth and (is_due or following == ","):
+            continue
+        if token in ("(", "[", "{"):
+            depth += 1
+        elif token in (")", "]", "}"):
+            if not depth and token == ")":
+                return
+            depth = max(depth - 1, 0)
+        elif not depth and token in ("lambda", ":"):
+            is_lambda = token == "lambda"
+        elif not depth and token == ",":
+            is_due = not is_lambda
+        elif is_due:
+            is_due = False
+            if token == "..." or token.lstrip("*").isidentifier():
+                yield token
 
 
 def canonical(signature: str) -> str:
     """A signature without what depends on the version of Sphinx or Python that printed it."""
     if OVERLOAD in signature:
         return OVERLOAD.join(map(canonical, signature.split(OVERLOAD)))
-    if re.match(r"\((\*values\)|value, names=.*qualname=)", signature):
-        signature = "(value)"  # Each Python has its own signature for an enum.
+    if _ENUM.match(signature):
+        signature = "(value)"
     text = re.sub(
         r"<[^<>]*>", lambda match: repr(re.sub(r" at 0x\w+", "", match[0])), signature.replace("→", "->")
     )

@@ -1,0 +1,119 @@
+"""What the history claims, from signatures, sources and version numbers."""
+
+import pytest
+from packaging.version import Version
+
+from docbuild.content.signatures import parameters
+from docbuild.history import definitions
+from docbuild.history.lineages import trace
+from docbuild.history.timeline import follows_directly
+from docbuild.records import Api, Documented
+from support import Repo
+
+
+@pytest.mark.parametrize(
+    ("signature", "names"),
+    [
+        ("()", []),
+        (
+            "(a, /, b: dict[str, int] = {1: 2, 3: 4}, *, c=', d', **rest) → tuple[e, f]",
+            ["a", "b", "c", "**rest"],
+        ),
+        ("(a[, b[, c]])", ["a", "b", "c"]),
+        ("([start, ]stop, step=<function f at 0x1>)", ["start", "stop", "step"]),
+        ("(key=lambda x, y: x, größe=[1, 2])", ["key", "größe"]),
+        ("[T](self, item: T)", ["item"]),
+        ("(cls=None)", ["cls"]),
+        ("(a)  or  (a, b)", ["a", "b"]),
+        ("(a, ...)", ["a", "..."]),
+        ("(*args, **kwargs)", None),
+        ("(value, names=None, *, module=None, qualname=None)", None),
+        (": int = 3", None),
+        ("", None),
+    ],
+)
+def test_parameters(signature, names):
+    assert parameters(signature) == names
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "depth", "tags", "is_direct"),
+    [
+        ("1.0", "1.5", 0, "1.0 1.5", True),
+        ("1.0", "1.1", 0, "1.0 1.0.1 1.1", False),
+        ("1.0", "1.1", 0, "1.0 1.1rc1 1.1", True),
+        ("1.0.2", "1.1.3", 2, "1.0.2 1.1 1.1.1 1.1.3", True),
+        ("1.0.2", "1.2.3", 2, "1.0.2 1.1 1.2.3", False),
+        ("1.4.2", "2.0", 0, "", True),
+        ("1.0", "1.2", 0, "1.2", False),
+        ("1.0", "1.1.1", 0, "", False),
+    ],
+)
+def test_missing_releases(earlier, later, depth, tags, is_direct):
+    assert (
+        follows_directly(Version(earlier), Version(later), depth, [*map(Version, tags.split())]) == is_direct
+    )
+
+
+def api(*entries, source=None):
+    objects = {}
+    for entry in entries:
+        name, _, rest = entry.partition("(")
+        kind = "class" if name.split(".")[-1].istitle() else "function"
+        objects[name] = Documented(kind, f"api.html#{name}", tuple(rest[:-1].split()) if rest else None, "")
+    return Api(objects, source) if source else Api(objects)
+
+
+def told(*versions):
+    lineages = trace({str(number): each for number, each in enumerate(versions)})
+    return {
+        steps[0]["name"]: [
+            (s["in"], s["how"], *sorted(s.keys() - {"in", "how", "name", "at"}))
+            for s in steps
+            if s["how"] != "placed"
+        ]
+        for steps in lineages
+    }
+
+
+def test_an_object_that_returns_and_one_that_moves_with_its_members():
+    assert told(
+        api("a.f", "a.Box", "a.Box.m"), api("a.b.Box", "a.b.Box.m"), api("a.f", "a.b.Box", "a.b.Box.m")
+    ) == {
+        "a.f": [("1", "removed"), ("2", "restored")],
+        "a.Box": [("1", "moved")],
+        "a.Box.m": [("1", "moved")],
+    }
+
+
+def test_inventories_alone_give_no_guess_at_a_rename():
+    assert told(api("a.solve1"), api("a.solve2")) == {
+        "a.solve1": [("1", "removed")],
+        "a.solve2": [("1", "added")],
+    }
+
+
+def test_parameters_claim_no_more_than_is_known():
+    assert told(api("a.f(x)", "a.g(**kw)"), api("a.f", "a.g(y **kw)"), api("a.f(x y)", "a.g(**kw)")) == {
+        "a.f": [("2", "changed", "added", "since")],
+        "a.g": [("1", "changed", "named"), ("2", "changed", "unnamed")],
+    }
+
+
+def test_what_the_source_had_is_not_called_new_or_removed(tmp_path):
+    def read(number, code):
+        files = {"__init__.py": "from ._core import *", "_core.py": code, "bad.py": "print 'x'"}
+        Repo(tmp_path / number).write(files)
+        return definitions.read({"a": tmp_path / number})
+
+    base = "class Base:\n    def __init__(self): self.size = 1\nclass Box(Base): pass\n"
+    first, second = read("0", base), read("1", f"{base}def late(): pass")
+    versions = (
+        api("a.Box", "a.Base", source=first),
+        api("a.Box", "a.Box.size", source=second),
+        api("a.late", "a.new"),
+    )
+    found = told(*versions)
+    assert found["a.Box.size"] == [("2", "removed")]
+    assert found["a.Base"] == [("1", "undocumented")]
+    assert (found["a.late"], found["a.new"]) == ([("2", "documented")], [("2", "added")])
