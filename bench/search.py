@@ -8,7 +8,14 @@ from urllib.request import url2pathname
 
 from playwright.sync_api import sync_playwright
 
-QUERIES = ["shortest_path", "Graph.add_edge", "pagerank", "minimum spanning tree", "how to draw", "graph"]
+QUERIES = [
+    "shortest_path",
+    "Graph.add_edge",
+    "pagerank",
+    "minimum spanning tree",
+    "graph",
+    "directed graph with weighted edges",
+]
 
 
 def main() -> None:
@@ -34,7 +41,9 @@ def main() -> None:
 
 def kilobytes(paths: set[str]) -> int:
     """Uncompressed, with the search's own script and stylesheet."""
-    return sum(Path(url2pathname(path)).stat().st_size for path in paths if "/docbuild-search" in path) // 1000
+    return (
+        sum(Path(url2pathname(path)).stat().st_size for path in paths if "/docbuild-search" in path) // 1000
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,13 @@ function stemOf(word) {
   return word.replace(/^([a-z]{4,}?)(ies|ing|ed|es|(?<!s)s)$/, "$1");
 }
 
+// Little words would cost the most to load, and tell the least.
+function wordsOf(query) {
+  const all = [...new Set(words(query))];
+  const telling = all.filter((word) => !/^(an?|and|are|can|do|for|how|i|in|is|it|of|on|or|the|to|what|with)$/.test(word));
+  return (telling.length ? telling : all).slice(0, 6);
+}
+
 // Each section's score for one word. A word that nearly all sections have cannot rule one out.
 async function scoresFor(table, word) {
   const scores = new Map();
@@ -22,7 +29,7 @@ async function scoresFor(table, word) {
 
 // The numbers of the sections, the best first.
 async function findSections(table, query) {
-  const lists = await Promise.all([...new Set(words(query))].slice(0, 8).map((word) => scoresFor(table, word)));
+  const lists = await Promise.all(wordsOf(query).map((word) => scoresFor(table, word)));
   const required = lists.filter((list) => !list.isPartial);
   const score = (number) => lists.reduce((sum, list) => sum + (list.get(number) ?? 0) / Math.log(8 + list.size), 0);
   return [...(required[0] ?? lists[0] ?? new Map()).keys()]
@@ -38,7 +45,7 @@ async function loadSection(table, number) {
 
 // The stretch of `text` with the most of the query's words, as [text, is a match] pairs.
 function snippet(text, query) {
-  const stems = words(query).map(stemOf);
+  const stems = wordsOf(query).map(stemOf);
   const pieces = text.split(/([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\p{L}\p{N}]+)/u).filter(Boolean);
   const matched = pieces.map((piece) => {
     const folded = fold(piece);
