@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 SEARCH_INDEX = "_static/docbuild-search/"
+FULL_TEXT = "llms-full.txt"
+#: Each kind of download, with what readers see it called.
+DOWNLOADS = {"pdf": "PDF", "epub": "ePub", "zip": "HTML zip"}
 
 _ASSET_FOLDERS = frozenset({"_static", "_sources", "_downloads", "_images"})
 # What people set `html_file_suffix` to. A build knows its own suffix besides.
@@ -47,3 +50,31 @@ def address(path: str) -> str:
     """A page's relative address, spelled alike in the sitemap and in canonical links."""
     folder, slash, file = path.rpartition("/")
     return quote(folder + slash if file == "index.html" else path, errors="surrogateescape")
+
+
+def markdown_of(page: str) -> str:
+    return f"{os.path.splitext(page)[0]}.md"
+
+
+def is_for_programs(path: str) -> bool:
+    """Whether a file is one that the `markdown` setting adds."""
+    return (path.endswith(".md") and not is_asset(path)) or path.startswith(FULL_TEXT.removesuffix(".txt"))
+
+
+def download_name(title: str, version: str, kind: str) -> str:
+    """It says what it is, also in a reader's folder of downloads."""
+    return f"{_plain(title).lower()[:60]}{_download_end(version, kind)}".lstrip("-._")
+
+
+def downloads_among(names: Collection[str], version: str) -> dict[str, str]:
+    """The file of each kind of download that a release has."""
+    ends = {kind: _download_end(version, kind) for kind in DOWNLOADS}
+    return {kind: name for kind, end in ends.items() for name in sorted(names) if f"-{name}".endswith(end)}
+
+
+def _download_end(version: str, kind: str) -> str:
+    return f"-{_plain(version)}-docs.{kind}"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._]+", "-", text).strip("-")

@@ -19,12 +19,13 @@ _STAGES = """
 #: The service's stages, in order. `build.commands` takes the place of them all, and counts as `build.html`.
 STAGES = tuple(_STAGES.split())
 _KEYS = """
-    version requirements_file conda.environment conda.file submodules.include submodules.exclude
+    version formats requirements_file conda.environment conda.file submodules.include submodules.exclude
     submodules.recursive sphinx.configuration sphinx.builder sphinx.fail_on_warning python.version
     python.install python.pip_install python.setup_py_install python.extra_requirements build.os build.image
     build.apt_packages build.commands build.tools.python build.tools.nodejs build.tools.rust
     build.tools.golang build.tools.ruby
 """
+_FORMATS = {"htmlzip": "zip", "epub": "epub", "pdf": "pdf"}
 _FOLLOWED = frozenset({*_KEYS.split(), *(f"build.jobs.{stage}" for stage in STAGES)})
 
 
@@ -44,6 +45,7 @@ class Config:
     apt_packages: tuple[str, ...]
     tools: Mapping[str, str]  #: Languages, each with its version.
     fail_on_warning: bool
+    formats: tuple[str, ...]  #: As the `downloads` setting names them.
     left_out: tuple[str, ...]  #: The keys that docbuild does not follow.
 
 
@@ -65,6 +67,7 @@ def load(*folders: Path) -> Config | None:
     builder = _text(data, "sphinx", "builder").replace("htmldir", "dirhtml")
     if any("dirhtml" in words and any("sphinx" in word for word in words) for words in commands):
         builder = "dirhtml"
+    formats = {*_texts(_at(data, "formats")), _text(data, "formats")}
     is_other_python = python.startswith(("2", "pypy"))
     return Config(
         file,
@@ -79,6 +82,7 @@ def load(*folders: Path) -> Config | None:
         tuple(_texts(_at(data, "build", "apt_packages"))),
         tools,
         _text(data, "sphinx", "fail_on_warning").lower() in ("true", "yes", "on"),
+        tuple(kind for name, kind in _FORMATS.items() if {name, "all"} & formats),
         (*_left_out(data, ""), *[f"python: {python}"] * is_other_python),
     )
 

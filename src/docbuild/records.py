@@ -150,7 +150,7 @@ class Definitions(NamedTuple):
     """The public names in a release's source, as checksums. `history/definitions.py` makes and reads them."""
 
     names: frozenset[str]
-    bases: Mapping[str, tuple[str, ...]]
+    links: Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -179,6 +179,8 @@ class Rendered:
     front: str = "index.html"  #: The root document's page.
     digests: Mapping[str, str] = field(default_factory=dict)  #: The start of each file's SHA-256, if known.
     search: bool = False  #: Whether it has the instant search.
+    markdown: bool = False  #: Whether each page in `sources` has its Markdown beside it.
+    left_out: tuple[str, ...] = ()  #: The downloads that could not be made.
     api: Api | None = None  #: None until the pages have been read, and in an older bundle.
 
 
@@ -213,3 +215,4 @@ class Label:
     stable_in_root: bool = False  #: The site's root has those pages too, so canonical links lead there.
     in_root: bool = False  #: These are the pages at the site's root.
     search: bool = False  #: The pages load the instant search.
+    markdown: bool = False  #: The page names its Markdown.

@@ -47,6 +47,8 @@ class Settings:
     allow_failed_imports: bool = False
     timeout: int = 4 * 3600
     search: str | None = None
+    markdown: bool | None = None
+    downloads: tuple[str, ...] | None = None
     branch: str = "gh-pages"
     remote: str = "origin"
     prefix: str = ""
@@ -71,6 +73,10 @@ class Settings:
         """These settings under the command line's; None means that a flag was not given."""
         given = {key: value for key, value in flags.items() if value is not None}
         return dataclasses.replace(self, **_read(given, _KEYS, "the command line"))
+
+    def downloads_or(self, formats: Iterable[str]) -> tuple[str, ...]:
+        """The kinds of download, where the recipe asks for `formats`."""
+        return tuple(formats if self.downloads is None else self.downloads)
 
     def for_version(self, version: str | None) -> Self:
         """These settings with the `overrides` that match a release's version."""
@@ -340,6 +346,8 @@ _BUILD_KEYS: dict[str, Callable[[Any], Any]] = {
     "allow_failed_imports": _switch,
     "timeout": lambda value: int(_matching(r"[1-9]\d{0,6}", "a number of seconds")(value)),
     "search": _one_of("theme", "instant"),
+    "markdown": _switch,
+    "downloads": _list_of(_one_of("zip", "epub", "pdf")),
 }
 _KEYS: dict[str, Callable[[Any], Any]] = _BUILD_KEYS | {
     "branch": _matching(r"[^\s-]\S*", "the name of a branch"),

@@ -61,17 +61,17 @@ async function elsewhere(query) {
 // Each kind of result is shown as it arrives, and none moves one that is shown already.
 async function search(query, isLatest) {
   const objects = (await findObjects(table, query)).slice(0, MOST_OBJECTS);
+  let others = objects[0]?.strangers ? await elsewhere(query) : null;
+  const offer = () => addGroup("In other versions", others.splice(0).map(({ name, href, version }) => (
+    { href, title: asCode(name), note: `not in this version; open it in ${version}` }
+  )));
   if (!isLatest()) return;
   results.replaceChildren();
   choose(null);
+  if (others?.[0]?.strangers < objects[0]?.strangers) offer();
   addGroup("API", objects.map(({ name, kind, address }) => ({ href: folder + address, title: asCode(name), note: kind })));
-
-  const others = await elsewhere(query);
-  const offer = () => addGroup("In other versions", others.map(({ name, href, version }) => (
-    { href, title: asCode(name), note: `not in this version; open it in ${version}` }
-  )));
-  const isMeant = others[0]?.isExact;
-  if (isMeant && isLatest()) offer();
+  others ??= await elsewhere(query);
+  if (others[0]?.isExact && isLatest()) offer();
 
   // Texts weigh the most, so they wait for a pause in the typing.
   await new Promise((resume) => setTimeout(resume, 120));
@@ -83,7 +83,7 @@ async function search(query, isLatest) {
   addGroup("Text", sections.flat().filter(({ address }) => !isShown(address)).map(({ address, title, pageTitle, text }) => (
     { href: folder + address, title: title || address, note: title.endsWith(pageTitle) ? "" : pageTitle, text: snippet(text, query) }
   )));
-  if (!isMeant) offer();
+  offer();
   const count = options().length;
   report(query, count ? `${count} result${count > 1 ? "s" : ""}.` : `Nothing found for “${query}”.`, numbers.length > MOST_SECTIONS);
 }

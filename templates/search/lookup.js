@@ -49,17 +49,16 @@ async function findObjects(table, query) {
     const name = key.slice(key.indexOf(" ") + 1);
     const parts = partsOf(name).map(squeezed);
     const own = parts.pop();
-    // The first owner may be a short name that the reader imports the library by.
+    // Such as a short name that the reader imports the library by, or a former module.
     const strangers = owners.filter((owner) => !parts.includes(owner));
-    if (strangers.length > 1 || (strangers.length && strangers[0] !== owners[0])) continue;
     const tail = `.${partsOf(name).join(".")}`;
     const wanted = `.${partsOf(typed).join(".")}`;
     const ranks = [tail === wanted, tail.endsWith(wanted), own === last, own.startsWith(last), own.includes(last), true];
     const size = own.length * 1000 + name.length;
-    found.set(name, { name, kind, address, version, rank: ranks.indexOf(true), size, isExact: own === last, isLoose: strangers.length });
+    found.set(name, { name, kind, address, version, rank: ranks.indexOf(true), size, isExact: own === last, strangers: strangers.length });
   }
-  const close = [...found.values()].filter(({ isLoose }) => !isLoose);
-  return (close.length ? close : [...found.values()]).sort((a, b) => a.rank - b.rank || a.size - b.size || (a.name < b.name ? -1 : 1));
+  const fewest = Math.min(...[...found.values()].map(({ strangers }) => strangers));
+  return [...found.values()].filter(({ strangers }) => strangers === fewest).sort((a, b) => a.rank - b.rank || a.size - b.size || (a.name < b.name ? -1 : 1));
 }
 
 async function hasObject(table, name) {

@@ -2,7 +2,7 @@
 
 // The index has words as they are written, so `graphs` looks for all that starts with `graph`.
 function stemOf(word) {
-  return word.replace(/^([a-z]{4,}?)(ies|ing|ed|es|(?<!s)s)$/, "$1");
+  return word.replace(/^([a-z]{3,})ies$|^([a-z]{4,}?)(ations?|ing|ed|es|(?<!s)s)$/, "$1$2");
 }
 
 // Little words would cost the most to load, and tell the least.

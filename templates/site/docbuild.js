@@ -55,6 +55,17 @@ function keepingPlace(change) {
   if (scrollY && before >= -1 && before < innerHeight) scrollBy({ top: named.getBoundingClientRect().top - before, behavior: "instant" });
 }
 
+// With the stamp in it, pydata's header may take a second line, which would cover an anchor.
+function clearHeader() {
+  const height = document.querySelector(".bd-header:has(.docbuild-stamp)")?.offsetHeight ?? 0;
+  const { documentElement } = document;
+  if (!(height > parseFloat(getComputedStyle(documentElement).scrollPaddingTop))) return;
+  documentElement.style.scrollPaddingTop = `${height + 16}px`;
+  const named = document.getElementById(decode(location.hash.slice(1)));
+  if (named?.getBoundingClientRect().top >= 0) named.scrollIntoView({ behavior: "instant" });
+}
+
+clearHeader();
 const missing = takeMissingPage();
 
 // Where a file cannot be fetched, as from a disk, the stamp stays a link to the list of versions.

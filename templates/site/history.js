@@ -46,8 +46,8 @@ function whereabouts(site, steps, name, page, anchor) {
     return [...told, ...state.at ? [" is at ", link(name, state, code(state.name)), " in this version."] : [" is not in this version."]];
   }
   const next = steps.slice(steps.indexOf(last) + 1).find((step) => step.how !== "changed");
-  const final = site.history.at(state === last ? -1 : positionOf(site, next.in) - 1).name;
-  if (state === last) told.push(" is not in this version.");
+  const final = site.history.at(!next ? -1 : positionOf(site, next.in) - 1).name;
+  if (state === last || state.how === "absent") told.push(" is not in this version.");
   else if (state.at) told.push(" has moved to ", link(name, state, code(state.name)), state.name === last.name ? " on another page." : ".");
   else told.push(state.how === "removed" ? " was removed " : " left the docs ", ...when(site, state), ".");
   if (state.likely) told.push(" It was likely renamed to ", link(state.in, state.likely, code(state.likely.name)), ".");

@@ -29,20 +29,27 @@ function notesIn(body) {
 
 const mentions = (text, name) => new RegExp(`(?<![\\p{L}\\d_])${name}(?![\\p{L}\\d_])`, "u").test(text || "");
 
-function objectMarks(site, steps, own, future, notes) {
+function isOfStep(site, note, step) {
+  const position = positionOf(site, step.in);
+  const earlier = site.version(step.since ?? site.history[position - 1].name).title;
+  return compareVersions(note.version, earlier) > 0 && compareVersions(note.version, site.history[position].release) <= 0;
+}
+
+function objectMarks(site, steps, own, future, notes, outerNotes) {
   const marks = [];
   const past = steps.slice(0, steps.indexOf(own) + 1);
   const arrival = past.findLast((step) => step.how in ARRIVALS);
   // A later note that goes on is about something that the object gained.
   const isTold = (step) => notes.some((note) => note.isAddition && !note.parameter
-    && (!note.text.trim() || compareVersions(note.version, site.history[positionOf(site, step.in)].release) <= 0));
+    && (!note.text.trim() || compareVersions(note.version, site.history[positionOf(site, step.in)].release) <= 0))
+    || outerNotes.some((note) => note.isAddition && !note.parameter && !note.text.trim() && isOfStep(site, note, step));
   if (arrival && (arrival.how === "restored" || !isTold(arrival))) marks.push([ARRIVALS[arrival.how], ...when(site, arrival, arrival.at)]);
   const move = past.findLast((step) => step.how === "moved");
   const before = move && past.slice(0, past.indexOf(move)).findLast((step) => step.name);
-  if (move) marks.push(["Moved from ", code(before.name), " ", ...when(site, move, move.at)]);
+  if (move) marks.push([move.kept ? "Moved in the docs from " : "Moved from ", code(before.name), " ", ...when(site, move, move.at)]);
   for (const step of future) {
     const to = ({ name, at }) => element("a", { href: site.folder(step.in) + at }, code(name));
-    if (step.how === "moved") marks.push(["Moved to ", to(step), " ", ...when(site, step, step.at)]);
+    if (step.how === "moved") marks.push([step.kept ? "Moved in the docs to " : "Moved to ", to(step), " ", ...when(site, step, step.at)]);
     if (step.how === "restored") marks.push(["Back ", ...when(site, step, step.at)]);
     if (step.how === "removed") marks.push(["Removed ", ...when(site, step), ...step.likely ? [", likely renamed to ", to(step.likely)] : []]);
     if (step.how === "undocumented") marks.push(["Left the docs ", ...when(site, step)]);
@@ -53,9 +60,7 @@ function objectMarks(site, steps, own, future, notes) {
 function parameterMarks(site, steps, past, future, notes, signature) {
   const isShown = (name) => new RegExp(`[(,[]\\s*${name}\\s*([,:=)[\\]]|$)`, "mu").test(signature);
   const isTold = (step, name) => notes.some((note) => {
-    const position = positionOf(site, step.in);
-    const earlier = site.version(step.since ?? site.history[position - 1].name).title;
-    const isOfThen = compareVersions(note.version, earlier) > 0 && compareVersions(note.version, site.history[position].release) <= 0;
+    const isOfThen = isOfStep(site, note, step);
     return mentions(note.parameter, name) ? note.isAddition || isOfThen : isOfThen && mentions(note.text, name);
   });
   const namesIn = (step) => Object.keys(CHANGES).flatMap((key) => step[key] ?? []);
@@ -87,7 +92,8 @@ function addMarks(site, current, histories) {
     const notes = notesIn(body);
     const line = (tag, marks, ...start) => marks.length
       ? [element(tag, { className: "docbuild-history", lang: "en" }, ...start, ...marks.flatMap((mark, at) => [at ? " · " : "", ...mark]))] : [];
-    const marks = objectMarks(site, steps, own, future, notes);
+    const outer = target.closest("dd");
+    const marks = objectMarks(site, steps, own, future, notes, outer ? notesIn(outer) : []);
     if (!isTerm) {
       if (steps.some((step) => /documented/.test(step.how))) continue; // Only its entry in the index came or went.
       body.querySelector("h1, h2, h3, h4, h5, h6")?.after(...line("p", marks, "Module ", code(own.name), ": "));

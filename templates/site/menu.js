@@ -1,7 +1,7 @@
 // The list of versions, in docbuild's menu or in the theme's own.
 
 function choices(site, current, className) {
-  const links = site.versions.filter((version) => version === current || version.status !== "preview").map((version) => {
+  const links = site.versions.filter((version) => version === current || version.status !== "preview").flatMap((version) => {
     const aliases = version.aliases.length ? [" ", element("small", {}, version.aliases.join(", "))] : [];
     const label = element("span", {}, version.title, ...aliases);
     const name = version.status === "stable" ? site.lead : version.name;
@@ -14,7 +14,10 @@ function choices(site, current, className) {
     });
     if (version === current) link.setAttribute("aria-current", "true");
     link.classList.toggle("docbuild-held", version.status === "stable" || version.name === (site.default_branch ?? site.versions[0].name));
-    return link;
+    const downloads = version === current ? version.downloads ?? [] : [];
+    return [link, ...downloads.map(({ title, file }) => element(
+      "a", { className: `${className} docbuild-download`, href: site.folder(version.name) + encodeURIComponent(file) }, `Download ${title}`,
+    ))];
   });
   return [...links, element("a", { href: `${root}versions.html`, className: `${className} docbuild-all docbuild-held` }, "All versions")];
 }

@@ -50,7 +50,9 @@ while (others.length && having.length < 3) {
     return [await findPage(site, isStable ? site.lead : item.name, page), `This page in ${label}`];
   }))).filter(([href]) => href));
 }
-const histories = (await loadHistory(site, page)).filter((steps) => steps.some((step) => isAt(step, page)));
+const within = version ? name : site.lead;
+const histories = (await loadHistory(site, page))
+  .filter((steps) => steps.some((step) => isAt(step, page)) && !isAt(stateIn(site, steps, within || site.home), page));
 const asked = histories.filter((steps) => steps.some((step) => isAt(step, page, location.hash)));
 
 if (document.readyState === "loading") await new Promise((go) => addEventListener("DOMContentLoaded", go));
@@ -66,10 +68,10 @@ list.replaceChildren(
   ...suggestions.filter(([href]) => href).map(([href, text]) => element("li", {}, element("a", { href }, text))),
 );
 // Members go with their class.
-const objects = asked.length ? asked : histories;
+const objects = asked.length || having.length && location.hash ? asked : histories;
 const nameOf = (steps) => steps.find((step) => isAt(step, page)).name;
 const outermost = objects.filter((steps) => !objects.some((other) => nameOf(steps).startsWith(`${nameOf(other)}.`) && !other[0].at.includes("#module-")));
 list.before(...outermost.slice(0, 10).map((steps) => element(
-  "p", { className: "docbuild-notice" }, ...whereabouts(site, steps, version ? name : site.lead, page, ""),
+  "p", { className: "docbuild-notice" }, ...whereabouts(site, steps, within, page, ""),
 )));
 })();

@@ -29,7 +29,9 @@ function addNotice(className, role, ...content) {
 }
 
 function tell(...content) {
-  return addNotice("docbuild-notice", "status", ...content);
+  const text = element("div", {}, ...content);
+  for (const other of notices?.querySelectorAll(".docbuild-notice") ?? []) if (other.textContent === text.textContent) other.remove();
+  return addNotice("docbuild-notice", "status", ...text.childNodes);
 }
 
 function addBanner(site, current) {

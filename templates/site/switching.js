@@ -27,7 +27,7 @@ function pagesAbove(site) {
     .filter((link) => link.href.startsWith(start))
     .map((link) => link.href.slice(start.length).replace(/[?#].*/, ""));
   const parts = stem(page).split("/");
-  const folders = parts.map((_, at) => `${parts.slice(0, at).join("/")}/`).reverse();
+  const folders = parts.map((_, at) => `${parts.slice(0, at).join("/")}/index.html`).reverse();
   return [...new Set([...links, ...folders])].filter((above) => stem(above) && stem(above) !== stem(page));
 }
 

@@ -47,6 +47,11 @@ jobs:
     steps:
 << steps.set_up() >>
 << steps.own("${{ matrix.rev }}") >>
+<% if latex_packages %>
+      - name: Install LaTeX, for the PDF
+        run: |
+<< steps.latex() >>
+<% endif %>
       - name: Build
         env:
           REV: ${{ matrix.rev }}

@@ -48,6 +48,14 @@ jobs:
         # Only the first run has anything to do. After it, this step can go.
         run: docbuild adopt --push
 <% endif %>
+<% if latex_packages %>
+      - name: Install LaTeX, if a release's PDF is due
+        if: github.ref_type == 'tag' || inputs.tag || inputs.new-releases || github.event_name == 'schedule'
+        env:
+          NAMED: ${{ github.ref_type == 'tag' || inputs.tag || '' }}
+        run: |
+<< steps.latex(' && [ -n "${NAMED:-$(docbuild plan --new)}" ]') >>
+<% endif %>
       - name: Publish
         id: publish
         env:

@@ -34,6 +34,13 @@ defaults:
 <% endif %>
 <% endmacro %>
 
+<% macro latex(condition="") %>
+          if ! command -v latexmk<< condition >>; then
+            sudo apt-get update -q
+            sudo apt-get install -qy --no-install-recommends << latex_packages >>
+          fi
+<% endmacro %>
+
 <% macro cache(action) %>
       - uses: actions/cache/<< action >>@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
 <% endmacro %>

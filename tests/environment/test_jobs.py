@@ -325,9 +325,7 @@ def test_what_is_left_out_is_named(repo):
         """
     repo.commit({RTD: text})
     errors = repo.docbuild("html", *VENV).stderr
-    named = (
-        "formats, search, build.jobs.build.pdf|no-such-debian|linkcheck|`nox -s docs`, `cp -r never-made out`"
-    )
+    named = "search, build.jobs.build.pdf|no-such-debian|linkcheck|`nox -s docs`, `cp -r never-made out`"
     assert [text for text in named.split("|") if text not in errors] == []
 
 

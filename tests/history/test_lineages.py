@@ -44,6 +44,9 @@ def test_parameters(signature, names):
         ("1.0", "1.1", 0, "1.0 1.1rc1 1.1", True),
         ("1.0.2", "1.1.3", 2, "1.0.2 1.1 1.1.1 1.1.3", True),
         ("1.0.2", "1.2.3", 2, "1.0.2 1.1 1.2.3", False),
+        ("7.1.2", "8.0.4", 0, "7.1.2 8.0.4", False),
+        ("19.3.0", "23.2.0", 0, "19.3.0 23.2.0", False),
+        ("2023.12.1", "2024.2.0", 0, "2023.12.1 2024.2.0", True),
         ("1.4.2", "2.0", 0, "", True),
         ("1.0", "1.2", 0, "1.2", False),
         ("1.0", "1.1.1", 0, "", False),
@@ -117,3 +120,54 @@ def test_what_the_source_had_is_not_called_new_or_removed(tmp_path):
     assert found["a.Box.size"] == [("2", "removed")]
     assert found["a.Base"] == [("1", "undocumented")]
     assert (found["a.late"], found["a.new"]) == ([("2", "documented")], [("2", "added")])
+
+
+def test_the_source_tells_classes_of_one_name_apart(tmp_path):
+    Repo(tmp_path).write(
+        {
+            "__init__.py": "from math import floor\nfrom .sync import Client, make\nclass Bag(dict): pass",
+            "sync.py": "class Client:\n    def stream(self): pass\ndef make(name): pass",
+            "aio.py": "from . import sync as s\nclass Client: pass\nclass Fast(s.Client): pass",
+        }
+    )
+    source = definitions.read({"a": tmp_path})
+    names = ["a.Client.stream", "a.aio.Fast.stream", "a.Bag.pop", "a.aio.Client.stream", "a.floor"]
+    assert [name for name in names if definitions.has(source, name)] == names[:3]
+    for name, kind, shown, known in [
+        ("a.make", "function", (), None),
+        ("a.Client.stream", "method", (), ()),
+        ("a.Client", "class", None, ()),
+        ("a.Bag", "class", None, None),
+    ]:
+        assert (
+            definitions.with_known_parameters(source, name, Documented(kind, "", shown, "")).parameters
+            == known
+        )
+
+
+def test_a_backport_is_no_removal():
+    lineages = trace(
+        {
+            "1.0": api("a.g()"),
+            "1.0.1": api("a.f", "a.g(x)"),
+            "1.1": api("a.g()"),
+            "1.2": api("a.f", "a.g(x)"),
+        },
+        earlier={"1.1"},
+    )
+    assert [step["how"] for step in lineages[1]] == ["added", "absent", "added"]
+    assert not any(step.get("removed") for step in lineages[0])
+
+
+@pytest.mark.parametrize(
+    ("new", "summary", "how"),
+    [
+        ("b.load", "Import a plugin.", "removed"),
+        ("b.load", "Read one shape from a file.", "moved"),
+        ("a.loads", "Read a shape from text, now.", "removed"),
+    ],
+)
+def test_a_name_alone_makes_no_move(new, summary, how):
+    first = Api({"a.load": Documented("function", "a.html", ("path",), "Read a shape from a file.")})
+    second = Api({new: Documented("function", "b.html", ("name",), summary)})
+    assert told(first, second)["a.load"][0] == ("1", how)

@@ -102,6 +102,14 @@ def test_adopted_versions_take_part_and_restamping_adds_their_parameters(clone, 
     assert steps(clone, "area")[1] == ("1.1", "changed", ["unit"])
 
 
+def test_a_hotfix_leaves_the_default_branch_in_the_history(clone):
+    clone.put("v2.0", "main")
+    clone.git("switch", "-q", "--detach", "v2.0")
+    clone.commit(tag="v2.0.1", date="2099-01-01T00:00Z")
+    clone.docbuild("publish", "v2.0.1", *VENV)
+    assert steps(clone, "fresh") == [("main", "added")]
+
+
 def test_history_can_be_turned_off_and_on(clone):
     clone.put("v1.0", "v1.1")
     history = clone.oid("_docbuild/history")
@@ -116,7 +124,7 @@ def test_history_can_be_turned_off_and_on(clone):
 def test_a_damaged_record_gives_way_to_the_inventory(clone, built):
     remote = Clone(clone.add_remote().root)
     clone.publish(built / "v1.0")
-    remote.by_hand({"_docbuild/api/1.0.json": '{"format": 1, "objects": {"a": 1}, "bases": {}}'})
+    remote.by_hand({"_docbuild/api/1.0.json": '{"format": 1, "objects": {"a": 1}, "links": {}}'})
     clone.publish(built / "v1.1")
     assert steps(remote, "volume") == [("1.1", "added")]
 

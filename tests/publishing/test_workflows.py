@@ -51,7 +51,9 @@ def test_linters_accept_them_and_this_repositorys(work, remote, linter):
     if not program:
         MISSING_TOOL(f"There is no {linter[0]} on PATH.")
     remote.by_hand({"objects.inv": ""})
-    work.write({f"{FOLDER}/docs-pages.yaml": "", "libs/a: #b/pyproject.toml": ""})
+    work.write(
+        {f"{FOLDER}/docs-pages.yaml": "", "libs/a: #b/pyproject.toml": "tool.docbuild.downloads = 'pdf'"}
+    )
     work.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/it's+$(a)")
     ours = [path.relative_to(ROOT).as_posix() for path in ROOT.glob(f"{FOLDER}/*.yml")]
     written = write(work, venv=work.root / "it's: #1", strict=True, jobs=2) | write(work, "libs/a: #b")
@@ -66,6 +68,27 @@ def test_this_repository_uses_them(work):
     ours = {path.name: path.read_text() for path in ROOT.glob(f"{FOLDER}/docs*.yml")}
     ours[SETUP] = (ROOT / ACTION).read_text()
     assert render(work.project(), Choices("${{ github.workspace }}")) == ours
+
+
+@pytest.mark.parametrize(
+    ("named", "new", "installs"), [("", "", False), ("", "v2", True), ("true", "", True)]
+)
+def test_latex_is_installed_only_when_a_pdf_is_due(work, tmp_path, named, new, installs):
+    assert "latex" not in "".join(render(work.project(), Choices(SOURCE)).values())
+    work.write({".readthedocs.yaml": "version: 2\nformats: [pdf]"})
+    texts = render(work.project(), Choices(SOURCE))
+    assert "texlive" in texts["docs-republish.yml"]
+    (step,) = (
+        each
+        for each in yaml.safe_load(texts["docs.yml"])["jobs"]["publish"]["steps"]
+        if "texlive" in str(each)
+    )
+    script = f'sudo() {{ echo "$@"; }}; docbuild() {{ echo {new}; }}\n{step["run"]}'
+    command = [shutil.which("bash"), "-ec", script]
+    done = subprocess.run(
+        command, env={"NAMED": named, "PATH": tmp_path}, capture_output=True, text=True, check=True
+    )
+    assert ("install -qy --no-install-recommends latexmk" in done.stdout) == installs
 
 
 def test_the_source_is_docbuild_or_is_asked_for(work, monkeypatch, caplog):

@@ -95,6 +95,12 @@ def test_a_dead_address_tells_where_the_object_went(site, reader, axe, address, 
     assert axe(NOTICE) == []
 
 
+def test_a_deleted_version_claims_nothing_of_what_stable_still_has(site, reader):
+    reader.goto(f"{site}0.9/api.html#shapes.volume")
+    expect(reader.get_by_role("link", name="This page in stable")).to_be_visible()
+    expect(reader.locator(NOTICE)).to_have_count(0)
+
+
 def test_a_dead_page_names_its_objects_and_the_versions_that_have_it(site, reader, axe):
     reader.goto(f"{site}stable/more/old.html")
     expect(reader.locator(NOTICE)).to_contain_text(["shapes.old was removed", "shapes.old.relic was removed"])

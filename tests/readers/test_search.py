@@ -87,6 +87,8 @@ def test_a_name_in_another_version_is_offered_as_such(site, reader):
     reader.goto(f"{site}stable/", wait_until="networkidle")
     expect(search(reader, "volume")).to_have_text(["shapes.volume function"])
     expect(search(reader, "fresh")).to_have_text(["shapes.fresh not in this version; open it in main"])
+    expect(search(reader, "old.relic").first).to_contain_text("open it in 1.3")
+    expect(search(reader, "shapes.former.surface").first).to_have_text("shapes.solid.surface function")
     expect(search(reader, "legacy")).to_have_text(["shapes.legacy not in this version; open it in 1.3"])
     reader.keyboard.press("Enter")
     expect(reader).to_have_url(f"{site}1.3/api.html#shapes.legacy")

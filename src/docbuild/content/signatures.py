@@ -116,14 +116,14 @@ def _likeness(old: ApiObject, new: ApiObject) -> float:
         old_name != new_name or old.kind not in ("function", "class", "exception", "data")
     ):
         return 0
-    names = _ratio(old_name.lower().replace("_", ""), new_name.lower().replace("_", ""))
-    signatures = _ratio(re.findall(r"\w+", old.signature), re.findall(r"\w+", new.signature))
+    names = ratio(old_name.lower().replace("_", ""), new_name.lower().replace("_", ""))
+    signatures = ratio(re.findall(r"\w+", old.signature), re.findall(r"\w+", new.signature))
     if not (old.summary and new.summary):
         return (names + signatures) / 2 if names > 0.5 else 0
-    summaries = _ratio(re.findall(r"\w+", old.summary.lower()), re.findall(r"\w+", new.summary.lower()))
+    summaries = ratio(re.findall(r"\w+", old.summary.lower()), re.findall(r"\w+", new.summary.lower()))
     # Either the name or the description must carry over; a like signature alone is chance.
     return 0.65 * max(summaries, names**2) + 0.25 * signatures + 0.1 * min(summaries, names)
 
 
-def _ratio(first: Sequence[str], second: Sequence[str]) -> float:
+def ratio(first: Sequence[str], second: Sequence[str]) -> float:
     return SequenceMatcher(None, first, second, autojunk=False).ratio()

@@ -86,3 +86,9 @@ def _own_commands(prefix: conda.Prefix, names: Sequence[str], checkout: Checkout
                 if file.parent.name == "bin" == file.parts[0] and not (folder / file.name).is_symlink():
                     (folder / file.name).symlink_to(prefix.folder / file)
     return folder
+
+
+def mathjax(settings: Settings, held: ExitStack) -> Path:
+    """A folder that has MathJax. It is always the same one, so that a zip's bytes stay the same."""
+    request = CondaRequest("MathJax for the zip", ("mathjax==3.2.2",))
+    return conda.provide(request, [dates.Cutoff(None)], settings, held).folder

@@ -89,6 +89,10 @@ def _answer(job: Job, task: object) -> Message:
         from .inspection import doctests
 
         return doctests.run(job, task)
+    if isinstance(task, protocol.WriteBook):
+        from .application import books
+
+        return books.write(job, task)
     assert isinstance(task, protocol.Render)
     if task.strategy.mode is Mode.PLAIN:
         from .application import plain

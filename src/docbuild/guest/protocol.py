@@ -225,6 +225,23 @@ class Restart(Message):
     strategy: Strategy
 
 
+# Downloads
+
+
+@dataclass
+class Book(Message):
+    files: list[str]  # the ePub, or the LaTeX documents
+    macros: dict[str, str]  # the project's own in formulas, each with its definition in LaTeX
+    unusable: list[str]  # pictures that it only names
+
+
+@dataclass
+class WriteBook(Task[Book]):
+    """With the project's `builder`, which is `epub` or `latex`."""
+
+    out: str
+
+
 # The library's public names, for the default docs
 
 

@@ -21,8 +21,8 @@ class _Lineage:
     known_in: str = ""  #: in this version.
 
 
-def trace(versions: Mapping[str, Api]) -> list[list[Step]]:
-    """`versions` run from the oldest."""
+def trace(versions: Mapping[str, Api], earlier: Collection[str] = ()) -> list[list[Step]]:
+    """`versions` run from the lowest. Those in `earlier` came out before the one that they follow."""
     every: list[_Lineage] = []
     named: dict[str, _Lineage] = {}
     oldest = next(iter(versions.values()))
@@ -33,46 +33,62 @@ def trace(versions: Mapping[str, Api]) -> list[list[Step]]:
         moved = {to: name for name, to in successors.items() if _is_move(name, successors)}
         for name in gone:
             if successors.get(name) not in moved:
-                how = _departure(name, old, new)
-                step: Step = {"in": version, "how": how}
-                if how == "removed" and (to := successors.get(name)):
+                step: Step = {"in": version, "how": _departure(name, old, new)}
+                if step["how"] == "removed" and (to := successors.get(name)):
                     step["likely"] = {"name": to, "at": new.objects[to].address}
                 named[name].steps.append(step)
         for name, item in new.objects.items():
+            step = {"in": version, "how": "placed", "name": name, "at": item.address}
             if name in moved:
-                named[name], how = named.pop(moved[name]), "moved"
+                named[name] = named.pop(moved[name])
+                step |= {"how": "moved"} | (
+                    {"kept": True} if definitions.has(new.definitions, moved[name]) else {}
+                )
             elif name not in named:
                 every.append(named.setdefault(name, _Lineage()))
-                how = _arrival(name, old, oldest) if before else ""
-            elif name not in old.objects:
-                how = "restored" if named[name].steps[-1]["how"] == "removed" else "placed"
-            else:
-                how = "placed" * (item.address != old.objects[name].address)
-            lineage = named[name]
-            if how or not lineage.steps:
-                lineage.steps.append(
-                    {"in": version, "how": how or "placed", "name": name, "at": item.address}
+                step["how"] = _arrival(name, old, oldest) if before else "placed"
+            elif name not in old.objects and (last := named[name].steps[-1])["how"] == "removed":
+                # It was not removed, if the release before only got it as a backport.
+                last["how"], step["how"] = (
+                    ("absent", "added") if last["in"] in earlier else ("removed", "restored")
                 )
-            if item.parameters is not None:
-                if change := _change(lineage.parameters, item.parameters):
-                    since = {"since": lineage.known_in} if lineage.known_in != before else {}
-                    lineage.steps.append({"in": version, "how": "changed", **since, **change})
-                lineage.parameters, lineage.known_in = item.parameters, version
+            if name not in old.objects or item.address != old.objects[name].address:
+                named[name].steps.append(step)
+            _follow_parameters(named[name], item, version, before, earlier)
         before, old = version, new
     return [lineage.steps for lineage in every]
+
+
+def _follow_parameters(
+    lineage: _Lineage, item: Documented, version: str, before: str, earlier: Collection[str]
+) -> None:
+    is_next = lineage.known_in == before
+    # After a page that left the list out, `()` is most likely the same.
+    if item.parameters is None or (not item.parameters and lineage.parameters and not is_next):
+        return
+    if change := _change(lineage.parameters, item.parameters):
+        for step in lineage.steps:
+            if step["in"] in earlier and "removed" in step:
+                step["removed"] = [name for name in step["removed"] if name not in item.parameters]
+        lineage.steps.append(
+            {"in": version, "how": "changed", **change} | ({} if is_next else {"since": lineage.known_in})
+        )
+    lineage.parameters, lineage.known_in = item.parameters, version
 
 
 def _arrival(name: str, previous: Api, oldest: Api) -> str:
     if not definitions.has(previous.definitions, name):
         return "added"
-    return "" if definitions.has(oldest.definitions, name) else "documented"
+    return "placed" if definitions.has(oldest.definitions, name) else "documented"
 
 
 def _departure(name: str, old: Api, new: Api) -> str:
     owner = name.rpartition(".")[0]
     # A class that is still documented, and now made at run time, may have any member.
     is_veiled = definitions.has(old.definitions, owner) and not definitions.has(new.definitions, owner)
-    may_remain = definitions.has(new.definitions, name) or (is_veiled and owner in new.objects)
+    may_remain = definitions.has(new.definitions, name) or (
+        is_veiled and owner in new.objects and bool(new.definitions.names)
+    )
     return "undocumented" if may_remain else "removed"
 
 
@@ -92,12 +108,23 @@ def _successors(old: Api, new: Api, gone: Collection[str], fresh: Collection[str
         [_comparable(name, old.objects[name]) for name in gone if old.objects[name].kind != "module"],
         [_comparable(name, new.objects[name]) for name in fresh if new.objects[name].kind != "module"],
     )
-    # An inventory alone gives too little to guess a rename from.
-    return {
-        name: to
-        for name, to in found.items()
-        if _is_move(name, found) or (old.objects[name].summary and new.objects[to].summary)
-    }
+
+    def holds(name: str) -> bool:
+        """Readers take these for facts, so they need more than `diff` does."""
+        if (owner := name.rpartition(".")[0]) in found:
+            return holds(owner)
+        a, b = old.objects[name], new.objects[found[name]]
+        alike = signatures.ratio(a.summary.lower().split(), b.summary.lower().split())
+        if not _is_move(name, found):
+            return bool(a.summary) and alike >= 0.8
+        # An inventory alone has no summary.
+        return (
+            not (a.summary and b.summary)
+            or alike >= 0.5
+            or bool(a.parameters and a.parameters == b.parameters)
+        )
+
+    return {name: to for name, to in found.items() if holds(name)}
 
 
 def _is_move(name: str, successors: Mapping[str, str]) -> bool:

@@ -75,7 +75,7 @@ class _Builder:
         stamper = Stamper(rendered, standalone_label(self.project, rendered))
         self.view = View(stamper.file, _assets(folder), warnings=tuple(map(str, rendered.warnings)))
         self.server.show(self.view)
-        if rendered.search:  # No page waits for the index.
+        if rendered.search or rendered.markdown:  # No page waits for these.
             extras.add(renderer.workspace, rendered)
         if self.good:
             with suppress(PermissionError):  # Windows removes no file that the server is reading.

@@ -28,6 +28,7 @@ from docbuild.templating import TEMPLATES
 _OWN = "/__docbuild__"
 # Python's own table comes first, since Windows' registry may call a script or a stylesheet plain text.
 _TYPES = mimetypes.MimeTypes()
+_TYPES.add_type("text/markdown", ".md")
 _NO_CACHE = {"Cache-Control": "no-store"}
 _MISSING = (
     b"<!doctype html><title>Not found</title><body><p>There is no such page yet. <a href=/>Front page</a></p>"

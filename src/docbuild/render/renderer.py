@@ -110,6 +110,7 @@ class Renderer:
             examples=pages.examples,
             with_examples=pages.with_examples,
             search=(settings.search or ("instant" if is_default else "theme")) == "instant",
+            markdown=is_default if settings.markdown is None else settings.markdown,
         )
 
     def _render(self, task: Render, faults: Faults, listener: Callable[[], Listener]) -> Pages:
@@ -197,7 +198,7 @@ class Renderer:
 
 
 def ask(workspace: Workspace, task: Task[Answer], jobs: int = 1) -> Answer:
-    """The answer to a task that needs the project's conf.py to have run, and no pages."""
+    """The answer to a task that needs the project's conf.py to have run, and no HTML pages."""
     guest = Guest(workspace, jobs=jobs)
     answer = guest.request(task)
     if answer is None or isinstance(answer, Failure):

@@ -114,7 +114,7 @@ def _published(project: Project, site: PublishedSite, name: str) -> Snapshot:
 
 def _built(project: Project, revision: Revision, options: BuildOptions) -> Snapshot:
     name = "the working tree" if revision.working_tree else revision.ref
-    with job(name), build(project, revision, options, lenient=True) as built:
+    with job(name), build(project, revision, options, to_compare=True) as built:
         rendered = built.rendered
         stamper = Stamper(rendered, Label(rendered.stamp))
         values = {"stamp": rendered.stamp, "hash": revision.commit, "short hash": revision.commit[:7]}

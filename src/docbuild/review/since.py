@@ -132,6 +132,8 @@ def _last_release(checked: CheckedDocs) -> tuple[Version, Api] | None:
                 return release, recorded
     with (
         job(tag),
-        build(project, source.resolve(project, f"refs/tags/{tag}"), checked.options, lenient=True) as built,
+        build(
+            project, source.resolve(project, f"refs/tags/{tag}"), checked.options, to_compare=True
+        ) as built,
     ):
         return release, built.rendered.api or Api({})

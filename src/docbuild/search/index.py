@@ -5,6 +5,7 @@ Nothing in it is numbered in order, so a new page or word leaves the other rows 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from urllib.parse import quote
 
 from docbuild.content import lookup
 from docbuild.content.inventory import Listed
@@ -15,13 +16,15 @@ from docbuild.search.sections import Section
 _MOST_SECTIONS = 1500
 
 
-def index_files(pages: Mapping[str, Sequence[Section]], objects: Mapping[str, Listed]) -> dict[str, bytes]:
+def index_files(
+    pages: Mapping[str, Sequence[Section]], objects: Mapping[str, Listed], builder: str = "html"
+) -> dict[str, bytes]:
     """By their paths in the version's folder."""
     table: dict[str, object] = {key: item for name, item in objects.items() for key in lookup.name_keys(name)}
     places: dict[str, list[str]] = defaultdict(list)
     for path, parts in pages.items():
         for anchor, title, page_title, text, weights in parts:
-            link = address(path) + f"#{anchor}" * bool(anchor)
+            link = (address if builder == "dirhtml" else quote)(path) + f"#{anchor}" * bool(anchor)
             number = lookup.checksum(link)
             table[f"t{number} {len(link)}"] = link, title, page_title, text
             marked = [f"{weight}{number}" for weight in range(10)]

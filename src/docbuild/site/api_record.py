@@ -14,8 +14,8 @@ def dump(api: Api) -> bytes:
 
 
 def table(api: Api) -> dict[str, Any]:
-    names, bases = api.definitions
-    return {"objects": dict(sorted(api.objects.items())), "defined": sorted(names), "bases": bases}
+    names, links = api.definitions
+    return {"objects": dict(sorted(api.objects.items())), "defined": sorted(names), "links": links}
 
 
 def load(data: bytes | None) -> Api | None:
@@ -28,9 +28,9 @@ def load(data: bytes | None) -> Api | None:
 
 def from_table(document: object) -> Api:
     """Raises ValueError."""
-    bases = field(document, "bases", dict)
+    links = field(document, "links", dict)
     definitions = Definitions(
-        frozenset(texts(document, "defined")), {key: texts(bases, key) for key in bases}
+        frozenset(texts(document, "defined")), {key: texts(links, key) for key in links}
     )
     return Api({name: _object(row) for name, row in field(document, "objects", dict).items()}, definitions)
 

@@ -1,20 +1,21 @@
 """Derives the files at the site's root, and the pages of redirect aliases, from the manifest."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from docbuild.paths import address, is_page
+from docbuild.paths import DOWNLOADS, FULL_TEXT, address, downloads_among, is_page
 from docbuild.site.manifest import Entry, Manifest
 from docbuild.site.names import ASSETS, STABLE
 from docbuild.site.templates import SiteTemplates
 
 _PAGES = ("index.html", "404.html", "versions.html", "sitemap.xml", "llms.txt")
 _ASSETS = ("docbuild.js", "docbuild.css")
+_FOR_SCRIPTS = ("name", "title", "aliases", "status", "downloads")
 _UNLISTED_PAGES = frozenset({"404.html", "search.html", "search/index.html"})
 _SITEMAP_LIMIT = 49_999  # A sitemap holds 50,000 addresses, and one is the list of versions.
 
@@ -25,13 +26,15 @@ def root_files(
     templates: Path | None = None,
     head: str = "",
     base: str = "/",
+    listing: Callable[[str], Collection[str]] = lambda _: (),
 ) -> dict[str, bytes]:
     """Every root file but the manifest, by its path from the site's root.
 
     `pages` are the paths in the folder of `manifest.home`, `templates` is the project's folder of
     overrides, and `head` is the setting of that name. `base` is the site's likely path on its host.
+    `listing` gives the names in a version's folder.
     """
-    versions = [_describe(entry, manifest) for entry in manifest.versions]
+    versions = [_describe(entry, manifest, listing(entry.name)) for entry in manifest.versions]
     context = {
         "title": manifest.title,
         "url": manifest.url,
@@ -46,7 +49,7 @@ def root_files(
     for_scripts = {
         "format": 1,
         "home": manifest.home,
-        "versions": [{key: item[key] for key in ("name", "title", "aliases", "status")} for item in versions],
+        "versions": [{key: item[key] for key in _FOR_SCRIPTS} for item in versions],
         "redirects": dict(sorted(manifest.redirects.items())),
         "root": manifest.root,
         "default_branch": manifest.default_branch,
@@ -78,14 +81,17 @@ def redirect_page(path: str, name: str, url: str | None = None, templates: Path 
 _shared_templates = lru_cache(maxsize=1)(SiteTemplates)
 
 
-def _describe(entry: Entry, manifest: Manifest) -> dict[str, Any]:
+def _describe(entry: Entry, manifest: Manifest, files: Collection[str]) -> dict[str, Any]:
     """A version as templates see it. A branch's stamp is left out, so that a merge changes no root page."""
+    downloads = downloads_among(files, entry.stamp) if entry.kind == "release" else {}
     return {
         "name": entry.name,
         "title": _title(entry),
         "aliases": list(entry.aliases),
         "kind": entry.kind,
         "status": _status(entry, manifest.stable),
+        "downloads": [{"title": DOWNLOADS[kind], "file": file} for kind, file in downloads.items()],
+        "markdown": FULL_TEXT in files,
     }
 
 

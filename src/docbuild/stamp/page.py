@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Collection, Iterator
 
-from docbuild.paths import address, is_asset, is_page
+from docbuild.paths import address, is_asset, is_page, markdown_of
 from docbuild.records import Label
 from docbuild.stamp import addresses, marks
 from docbuild.stamp.marks import Edit
@@ -20,8 +20,12 @@ VALUES_FILE = "_static/docbuild-stamp.json"
 SEARCH = "_static/docbuild-search"
 
 _SEARCH_TAG = re.compile(rb'<script defer(?:="")? src="[./]*%s\.js">' % SEARCH.encode())
+_MARKDOWN_TAG = re.compile(
+    rb'<link rel="alternate" type="text/markdown" href="[^"]*"/?>' + re.escape(marks.END)
+)
 # sphinx-copybutton would copy the "[docs]" links of a source listing, or only its docstrings' examples.
 _COPY_SOURCE = b"<script>%s</script>" % (TEMPLATES / "stamp/copy-source.js").read_bytes()
+_NO_PAGES = (".md", ".txt", ".zip", ".epub", ".pdf")
 _SPHINX_SIGNS = (b"_static/pygments.css", b"_static/documentation_options.js", b"_static/doctools.js")
 _SHARED = b' data-docbuild-value="stamp"'
 # pydata's own script would list the versions at the address in conf.py, and add a second banner.
@@ -38,17 +42,19 @@ def is_shared(label: Label) -> bool:
 
 def may_change(path: str) -> bool:
     """Whether `restamp` needs to see a file. Only its marks tell a page whose suffix is unusual."""
-    return not is_asset(path) or addresses.holds_addresses(path)
+    return not (is_asset(path) or path.endswith(_NO_PAGES)) or addresses.holds_addresses(path)
 
 
 def restamp(path: str, data: bytes, label: Label, files: Collection[str] = ()) -> bytes:
     """A published file under today's label. `path` is from its version's folder, which has `files`."""
     if _SEARCH_TAG.search(data):  # Only a build makes the index.
         label = dataclasses.replace(label, search=True)
+    if _MARKDOWN_TAG.search(data):
+        label = dataclasses.replace(label, markdown=True)
     if addresses.holds_addresses(path) and not label.adopted:
         was_page, data = marks.END in data, addresses.relocate(path, marks.unstamp(data), files, label)
         return label_page(path, data, label, was_page) if was_page else data
-    if not is_page(path) and (is_asset(path) or marks.END not in data or b"\0" in data):
+    if not is_page(path) and (not may_change(path) or marks.END not in data or b"\0" in data):
         return data
     bare = marks.unstamp(data)
     # Only a build writes the file of values, so a page that was stamped inline stays so.
@@ -96,7 +102,11 @@ def _edits(path: str, page: bytes, head: bytes, label: Label) -> Iterator[Edit]:
         yield from addresses.for_social_media(path, head, site + _best_address(path, label), folder)
     # Early, since a stray element such as a tracker's <img> ends the head for parsers and search engines.
     at = title_start(head)
-    yield Edit(at, at, facts + for_crawlers)
+    twin = (
+        b'<link rel="alternate" type="text/markdown" href="%s">'
+        % address(markdown_of(path).rpartition("/")[2]).encode()
+    )
+    yield Edit(at, at, facts + for_crawlers + twin * label.markdown)
 
     if label.name is None:
         tags = [b'<link rel="stylesheet" href="%s%s">' % (up, OWN_STYLESHEET.encode())]

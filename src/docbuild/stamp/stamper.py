@@ -40,6 +40,7 @@ class Stamper:
     def __init__(self, rendered: Rendered, label: Label) -> None:
         self._rendered = rendered
         self.label = replace(label, search=rendered.search)
+        self._with_markdown = replace(self.label, markdown=True)
         self._filler = Filler(rendered.placeholders, label)
         #: The files that stamping adds.
         self.added: dict[str, bytes] = {}
@@ -75,7 +76,8 @@ class Stamper:
         label = {**vars(self.label), "stamp": "" if is_shared(self.label) else self.label.stamp, "stable": ()}
         files = [*Path(__file__).parent.glob("*.py"), *TEMPLATES.glob("stamp/*.js")]
         code = [path.read_text("utf-8") for path in sorted(files)]
-        return cache.key(label, self._filler.written, self._checksums, self._rendered.front, code)
+        own = self._rendered.front, self._rendered.markdown
+        return cache.key(label, self._filler.written, self._checksums, own, code)
 
     def _is_file(self, path: str) -> bool:
         parts = path.replace("\\", "/").split("/")
@@ -98,7 +100,9 @@ class Stamper:
             return data
         for old, new in self._checksums:
             data = data.replace(old, new)
-        return label_page(path, data, self.label, surely_a_page=path in self._rendered.sources)
+        is_written = path in self._rendered.sources
+        has_markdown = self._rendered.markdown and is_written and path not in addresses.NOT_FOUND_PAGES
+        return label_page(path, data, self._with_markdown if has_markdown else self.label, is_written)
 
     def _raw(self, path: str) -> bytes:
         with open(os.path.join(self._rendered.folder, path), "rb", buffering=0) as file:

@@ -119,7 +119,8 @@ class Application:
         self.hooks.setup(app, self.placeholders)
         kernels.setup(app, self.job, self.hooks.unobserved)
         pytorch_theme.setup(app, self.job.templates)
-        app.connect("config-inited", self._hide_dates)
+        if self.job.builder.endswith("html"):  # Nothing stamps a book.
+            app.connect("config-inited", self._hide_dates)
         app.connect("doctree-resolved", lambda _app, tree, _name: reproducible.scrub_tree(self.job, tree))
         if "sphinx.ext.viewcode" in app.extensions:
             app.connect("html-page-context", backlinks.mend)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from docbuild import cache, environment, source
@@ -43,23 +44,35 @@ def build(
     options: BuildOptions,
     recorded: Packages | None = None,
     *,
-    lenient: bool = False,
+    to_compare: bool = False,
     on_forecast: OnForecast | None = None,
 ) -> Iterator[Build]:
     """The revision's rendered pages, which last while inside.
 
-    The recipe's `fail_on_warning` does not hold with `lenient`, nor for a version that is published already.
+    The recipe's `fail_on_warning` does not hold for a version that is published already, nor for one that
+    is only built `to_compare`, which also gets no downloads.
     """
+    fresh = partial(workspace, project, revision, options, recorded)
     with cache.output_folder() as folder:
-        with workspace(project, revision, options, recorded) as ready:
+        with ExitStack() as held:
+            ready = held.enter_context(fresh())
             rendered = _finished(ready, render(ready, folder / "html", options, on_forecast))
-        built = Build(revision, rendered, ready.environment.packages)
-        if options.verify:
-            built = _verified(built, lambda: workspace(project, revision, options, recorded), folder)
-        if options.strict:
-            refuse_warnings(built.rendered)
-        elif ready.call.strict and recorded is None and not lenient:
-            _fail_on_warning(built.rendered)
+            built = Build(revision, rendered, ready.environment.packages)
+            if options.verify:
+                held.close()
+                built = _verified(built, fresh, folder)
+            if options.strict:
+                refuse_warnings(built.rendered)
+            elif ready.call.strict and recorded is None and not to_compare:
+                _fail_on_warning(built.rendered)
+            hosted = ready.checkout.hosted
+            kinds = ready.settings.downloads_or(hosted.formats if hosted else ())
+            if kinds and revision.kind == "release" and not to_compare:
+                from docbuild.pipeline.building import downloads
+
+                ready = held.enter_context(fresh()) if options.verify else ready
+                rendered = downloads.add(ready, built.rendered, kinds, folder, options.processes)
+                built = replace(built, rendered=rendered)
         yield built
 
 

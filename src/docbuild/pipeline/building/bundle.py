@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from docbuild.errors import DocbuildError, UsageError
+from docbuild.offline.archive import add
 from docbuild.paths import is_html, walk
 from docbuild.records import Build, Kind, Placeholder, Rendered, Revision
 from docbuild.site import api_record, documents, limits, storage
-from docbuild.site.documents import choice, field, text_table
+from docbuild.site.documents import choice, field, text_table, texts
 from docbuild.site.names import path_fault
 
 MAX_BYTES = 4 << 30
@@ -42,15 +43,17 @@ def write(build: Build, path: Path) -> None:
         **storage.packages_table(build.packages),
         "files": len(files),
         "search": rendered.search,
+        "markdown": rendered.markdown,
+        "left_out": rendered.left_out,
         "api": rendered.api and api_record.table(rendered.api),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".docbuild-") as folder:
         partial = Path(folder, "bundle")
         with zipfile.ZipFile(partial, "w") as archive:
-            _add(archive, _RECORD, documents.dump(record))
+            add(archive, _RECORD, documents.dump(record), level=1)
             for name in files:
-                _add(archive, _FILES + name, (rendered.folder / name).read_bytes())
+                add(archive, _FILES + name, (rendered.folder / name).read_bytes(), level=1)
         partial.replace(path)
 
 
@@ -64,12 +67,6 @@ def _require_replaceable(path: Path) -> None:
         if not start or start[30:] == _RECORD.encode():
             return
     raise UsageError("output-not-ours", f"{path} exists and is not a bundle.", "Give --bundle a new file.")
-
-
-def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
-    member = zipfile.ZipInfo(name)
-    member.create_system, member.external_attr = 3, (stat.S_IFREG | 0o644) << 16
-    archive.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 @contextmanager
@@ -174,6 +171,8 @@ def _build(record: dict[str, Any], folder: Path) -> Build:
         rebuilt={},
         front=_short(record, "front", "index.html"),
         search=field(record, "search", bool, False),
+        markdown=field(record, "markdown", bool, False),
+        left_out=texts(record, "left_out"),
         api=api_record.from_table(record["api"]) if record.get("api") else None,
     )
     return Build(revision, rendered, storage.packages_from(record))

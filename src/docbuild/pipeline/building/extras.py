@@ -1,4 +1,4 @@
-"""Derives from a build's pages what docbuild adds to them: the record of the API, and the search index."""
+"""Derives from a build's pages the record of the API, the search index and the Markdown."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,38 +7,52 @@ from dataclasses import replace
 from docbuild import search, stamp
 from docbuild.content import inventory
 from docbuild.history import api, definitions
+from docbuild.paths import markdown_of
 from docbuild.pipeline.building import outlines
 from docbuild.records import Api, Rendered, Workspace
 
 
 def add(ready: Workspace, rendered: Rendered, *, remembering: bool = True) -> Rendered:
     """Writes new files into the rendered folder."""
-    listed = {}
+    listed, is_release = {}, ready.checkout.revision.kind == "release"
     with suppress(OSError):
         listed = inventory.objects((rendered.folder / inventory.FILE).read_bytes())
     paths = {api.page_of(item.address) for item in listed.values()}
-    if rendered.search:
+    if rendered.search or rendered.markdown:
         paths |= rendered.sources.keys() - set(stamp.NOT_FOUND_PAGES)
-    is_kept = remembering and ready.checkout.revision.kind != "release"
-    facts = outlines.read(
-        rendered, sorted(paths), ready.checkout.root.parent / "outlines" if is_kept else None
-    )
-    found = Api(api.documented(listed, {path: each["api"] for path, each in facts.items()}))
-    if listed and ready.checkout.revision.kind == "release":
-        found = replace(found, definitions=definitions.read(ready.environment.modules))
-    files: dict[str, bytes] = {}
+    memo = ready.checkout.root.with_name("outlines") if remembering and not is_release else None
+    pages = outlines.read(rendered, sorted(paths), memo)
+    found = Api(api.documented(listed, {path: page["api"] for path, page in pages.items()}))
+    if listed and is_release:
+        source = definitions.read(ready.environment.modules)
+        found = Api(
+            {n: definitions.with_known_parameters(source, n, item) for n, item in found.objects.items()},
+            source,
+        )
+    files = _markdown(rendered, pages) if rendered.markdown else {}
     if rendered.search:
-        files |= search.index_files({path: each["search"] for path, each in facts.items()}, listed)
-    return replace(rendered, api=found, digests=_write(rendered, files))
+        files |= search.index_files(
+            {path: page["search"] for path, page in pages.items()}, listed, rendered.builder
+        )
+    return replace(with_files(rendered, files), api=found)
 
 
-def _write(rendered: Rendered, files: Mapping[str, bytes]) -> Mapping[str, str]:
+def _markdown(rendered: Rendered, pages: Mapping[str, outlines.Outline]) -> dict[str, bytes]:
+    from docbuild import markdown
+
+    order = markdown.in_reading_order({path: page["next"] for path, page in pages.items()}, rendered.front)
+    version = next((each.token for each in rendered.placeholders if each.kind == "stamp"), rendered.stamp)
+    files = markdown.full_text(rendered.title, version, {path: pages[path]["markdown"][1] for path in order})
+    return files | {markdown_of(path): page["markdown"][0].encode() for path, page in pages.items()}
+
+
+def with_files(rendered: Rendered, files: Mapping[str, bytes]) -> Rendered:
+    """Where the project's own build has a file of the same name, that one stays."""
+    digests = dict(rendered.digests)
     for folder in {(rendered.folder / path).parent for path in files}:
         folder.mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
-        (rendered.folder / path).unlink(missing_ok=True)  # It may be a link into the cache.
-        (rendered.folder / path).write_bytes(data)
-    return rendered.digests and {
-        **rendered.digests,
-        **{path: outlines.digest(data) for path, data in files.items()},
-    }
+        with suppress(FileExistsError, IsADirectoryError), (rendered.folder / path).open("xb") as file:
+            file.write(data)
+            digests[path] = outlines.digest(data)
+    return replace(rendered, digests=digests) if rendered.digests else rendered

@@ -1,8 +1,8 @@
 """Reads from each page what docbuild derives its own files from, and remembers that for the next build."""
 
 import hashlib
+import importlib.metadata
 import json
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -21,22 +21,25 @@ Outline = dict[str, Any]
 
 def read(rendered: Rendered, paths: Iterable[str], memo: Path | None) -> dict[str, Outline]:
     """A page is parsed only if its bytes have changed, and read only if its main content has."""
-    method = cache.key(rendered.search, _own_code())
+    method = cache.key(rendered.search, rendered.markdown, _own_code(rendered))
     earlier, known = _load(memo, method)
-    contents, outlines, found = {}, {}, {}
-    tokens = re.compile("|".join(re.escape(each.token) for each in rendered.placeholders).encode())
+    seen, outlines, found = {}, {}, {}
     for path in paths:
         file = rendered.folder / path
         with suppress(OSError):  # The recipe's last jobs may have removed it.
-            page = rendered.digests.get(path) or digest(file.read_bytes())
-            if (content := earlier.get(page)) is None:
-                main = pages.main_content(pages.parse(tokens.sub(b"", file.read_bytes())))
-                if (content := digest((main.html or "").encode())) not in known:
-                    known[content] = _outline(main, rendered)
-            contents[page] = content
-            found[path] = outlines[content] = known[content]
-    if memo and contents != earlier:
-        text = json.dumps([contents, outlines]).encode()
+            page = f"{rendered.digests.get(path) or digest(file.read_bytes())} {path}"
+            if page in earlier:
+                content, following = earlier[page]
+            else:
+                tree = pages.parse(file.read_bytes())
+                link = tree.css_first("link[rel=next]")
+                following, main = pages.attribute(link, "href") if link else "", pages.main_content(tree)
+                if (content := digest(f"{path} {main.html}".encode())) not in known:
+                    known[content] = _outline(main, path, rendered)
+            seen[page], outlines[content] = [content, following], known[content]
+            found[path] = {**known[content], "next": following}
+    if memo and seen != earlier:
+        text = json.dumps([seen, outlines]).encode()
         memo.write_bytes(f"{digest(text)}{method} ".encode() + text)
     return found
 
@@ -45,25 +48,35 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def _load(memo: Path | None, method: str) -> tuple[dict[str, str], dict[str, Outline]]:
-    """The digest of each page's content by that of the page, and the outline of each content."""
+def _load(memo: Path | None, method: str) -> tuple[dict[str, list[str]], dict[str, Outline]]:
+    """Each page's content, as a digest, and its link to the next page; and the outline of each content."""
     with suppress(OSError, ValueError):
         check, _, text = (memo.read_bytes() if memo else b"").partition(b" ")
         if check.decode() == digest(text) + method:
-            contents, outlines = json.loads(text)
-            return contents, outlines
+            seen, outlines = json.loads(text)
+            return seen, outlines
     return {}, {}
 
 
-def _outline(main: LexborNode, rendered: Rendered) -> Outline:
+def _outline(main: LexborNode, path: str, rendered: Rendered) -> Outline:
+    html = bare = main.html or ""
+    # A search index that held the stamp would change with each merge.
+    for each in rendered.placeholders:
+        bare = bare.replace(each.token, "")
+    main = main if bare == html else pages.main_content(pages.parse(bare.encode()))
     outline: Outline = {"api": api.details(main)}
     if rendered.search:
         outline["search"] = search.sections(main)
+    if rendered.markdown:
+        from docbuild import markdown
+
+        outline["markdown"] = markdown.convert(html, path)
     return outline
 
 
-def _own_code() -> list[str]:
+def _own_code(rendered: Rendered) -> list[str]:
     package = Path(__file__).parents[2]
-    folders = (package / name for name in ("content", "history", "search"))
+    folders = (package / name for name in ("content", "history", "markdown", "search"))
     files = [Path(__file__), *(file for folder in folders for file in sorted(folder.glob("*.py")))]
-    return [digest(file.read_bytes()) for file in files]
+    converter = importlib.metadata.version("html-to-markdown") if rendered.markdown else ""
+    return [converter, *(digest(file.read_bytes()) for file in files)]

@@ -31,9 +31,8 @@ def write(contents: SiteContents) -> None:
         contents.put(HISTORY, None)
         contents.manifest = replace(manifest, timeline=(), timeline_key="")
         return
-    # A branch that was last published before the newest release does not show what came after it.
-    line = entries if tip and releases and not _is_behind(tip, releases[-1]) else releases
-    inputs = _METHOD, sources, [(entry.name, entry.release) for entry in line]
+    line = entries if tip and not any(_has_passed(release, tip) for release in releases) else releases
+    inputs = _METHOD, sources, [(entry.name, entry.release, entry.release and entry.date) for entry in line]
     if manifest.timeline_key == cache.key(inputs, contents.get(HISTORY)):
         return
     from docbuild.history import files, lineages
@@ -45,7 +44,8 @@ def write(contents: SiteContents) -> None:
     if len(apis) > 1:
         finals_last = sorted(apis, key=lambda name: _is_final(contents.entry(name)))
         names = files.name_files({name: apis[name] for name in finals_last})
-        traced = lineages.trace({entry.name: apis[entry.name] for entry in line})
+        earlier = {entry.name for before, entry in pairwise(line) if _is_earlier(entry, before)}
+        traced = lineages.trace({entry.name: apis[entry.name] for entry in line}, earlier)
         wanted = {f"names/{name}": data for name, data in names.items()}
         wanted |= {f"pages/{name}": data for name, data in files.page_files(traced, line[0].name).items()}
     stored = {node.oid for node in contents.files(HISTORY).values()}
@@ -92,10 +92,16 @@ def _is_final(entry: Entry) -> bool:
     return bool(entry.release and not entry.release.is_prerelease)
 
 
-def _is_behind(branch: Entry, release: Entry) -> bool:
-    if not branch.date or not release.date:
-        return bool(release.date)
-    return datetime.fromisoformat(branch.date) < datetime.fromisoformat(release.date)
+def _is_earlier(entry: Entry, other: Entry) -> bool:
+    dates = [datetime.fromisoformat(each.date) for each in (entry, other) if each.date]
+    return len(dates) == 2 and dates[0] < dates[1]
+
+
+def _has_passed(release: Entry, branch: Entry) -> bool:
+    """Whether the branch's pages are too old to show what came after. A hotfix may not come from it."""
+    number = release.release
+    is_hotfix = bool(number and number.micro and (number.major or number.minor))
+    return not is_hotfix and (_is_earlier(branch, release) or bool(release.date and not branch.date))
 
 
 def _stops(contents: SiteContents, line: list[Entry]) -> Iterator[Stop]:

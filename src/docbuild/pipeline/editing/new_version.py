@@ -96,6 +96,13 @@ class NewVersion:
             own, folder, size = None, old_folder, present.size
         else:
             own, size = self._stamp(contents, label)
+            if present and present.commit == self.entry.commit:  # A machine without LaTeX loses no PDF.
+                earlier = contents.objects.listing(old_folder)
+                kept = {path: earlier[path] for path in self.build.rendered.left_out if path in earlier}
+                if kept:
+                    contents.notices.append(f"{name} keeps its earlier {', '.join(kept)}.")
+                    own = contents.objects.updated(own, kept)
+                    size += contents.objects.size([node.oid for node in kept.values()])
             folder = additions.kept(contents, name, own) if present else own
         entry = replace(planned, size=size)
         if present and folder == old_folder and is_present(entry) and same_packages:

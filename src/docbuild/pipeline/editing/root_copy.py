@@ -97,7 +97,11 @@ def _copy(contents: SiteContents, home: Entry, places: dict[str, Node], ours: se
         for path, node in places.items()
         if path not in ours or last.sources.get(path) != node.oid or key != last.label
     }
-    pages = {path: node for path, node in due.items() if node.is_file and not is_asset(path)}
+    pages = {
+        path: node
+        for path, node in due.items()
+        if node.is_file and not is_asset(path) and stamp.may_change(path)
+    }
     contents.objects.download(node.oid for node in pages.values())
 
     def labelled() -> Iterator[tuple[str, bytes]]:

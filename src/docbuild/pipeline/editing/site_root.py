@@ -22,7 +22,12 @@ def write(contents: SiteContents) -> None:
     manifest = contents.manifest
     pages = contents.files(manifest.home) if manifest.home else {}
     wanted = root_files(
-        manifest, pages, contents.templates, contents.project.settings.head, _base(contents.prefix)
+        manifest,
+        pages,
+        contents.templates,
+        contents.project.settings.head,
+        _base(contents.prefix),
+        lambda name: contents.tree.listing(contents.path(name)),
     )
     wanted |= _from_builds(contents) | _own_not_found_page(contents)
     written, left, earlier = {}, [], _from_earlier_build(contents)

@@ -4,11 +4,14 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import jinja2
 
-from docbuild.errors import UsageError
+from docbuild import readthedocs
+from docbuild.errors import DocbuildError, UsageError
+from docbuild.offline import pdf
 from docbuild.pipeline.options import USUAL_BUILD, BuildOptions
 from docbuild.records import Project
 from docbuild.source import default_branch
@@ -61,11 +64,22 @@ def render(project: Project, choices: Choices) -> dict[str, str]:
         "flags": _flags(choices.options),
         "lenient_flags": _flags(replace(choices.options, strict=False)),
         "venv_commands": [as_text(shlex.join(words)) for words in choices.venv_commands],
+        "latex_packages": pdf.PACKAGES * _wants_pdf(project),
         "setup_action": setup_action(project),
         "scope": scope(project),
         "cache_key": f"docbuild{scope(project)}.",
     }
     return {name: jinja.get_template(name).render(values).rstrip() + "\n" for name in (*NAMES, SETUP)}
+
+
+def _wants_pdf(project: Project) -> bool:
+    settings, hosted = project.settings, None
+    with suppress(DocbuildError):  # The build will say what is wrong with it.
+        hosted = readthedocs.load(
+            *(top / end for end in ("", "docs") for top in (project.root, project.git.root))
+        )
+    overridden = (kind for _, values in settings.overrides for kind in values.get("downloads", ()))
+    return "pdf" in (*settings.downloads_or(hosted.formats if hosted else ()), *overridden)
 
 
 def scope(project: Project) -> str:
