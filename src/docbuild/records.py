@@ -178,6 +178,7 @@ class Rendered:
     with_examples: Mapping[str, bool] = field(default_factory=dict)
     front: str = "index.html"  #: The root document's page.
     digests: Mapping[str, str] = field(default_factory=dict)  #: The start of each file's SHA-256, if known.
+    omitted: tuple[BuildWarning, ...] = ()  #: The failed imports for which the API pages lack something.
     search: bool = False  #: Whether it has the instant search.
     markdown: bool = False  #: Whether each page in `sources` has its Markdown beside it.
     left_out: tuple[str, ...] = ()  #: The downloads that could not be made.

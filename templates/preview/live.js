@@ -27,11 +27,18 @@
   document.documentElement.append(host);
   const [panel, summary, text] = ["details", "summary", "pre"].map((name) => root.querySelector(name));
 
-  function report({ error, warnings }) {
-    if (Boolean(error) !== panel.classList.contains("error")) panel.open = Boolean(error);
+  // The reader's choice for the warnings outlasts each reload, and each error in between.
+  const openKey = "docbuild-warnings-open";
+  summary.addEventListener("click", () => {
+    if (!panel.classList.contains("error")) sessionStorage.setItem(openKey, panel.open ? "" : "yes");
+  });
+
+  function report({ error, warnings, title = "The build failed" }) {
+    if (!error) panel.open = Boolean(sessionStorage.getItem(openKey));
+    else if (!panel.classList.contains("error")) panel.open = true;
     panel.classList.toggle("error", Boolean(error));
     panel.hidden = !error && !warnings.length;
-    summary.textContent = error ? "The build failed" : `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
+    summary.textContent = error ? title : `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
     text.textContent = error || warnings.join("\n");
   }
 
@@ -42,6 +49,7 @@
 
   (async () => {
     let after = "";
+    let failures = 0;
     for (;;) {
       try {
         while (document.hidden) await pause();
@@ -52,10 +60,14 @@
           sessionStorage.setItem(scrollKey, JSON.stringify({ left: scrollX, top: scrollY }));
           return location.reload();
         }
-        after = state.generation;
+        [after, failures] = [state.generation, 0];
         report(state);
-      } catch {
+      } catch ({ name }) {
         after = "";
+        // One request also fails when the reader leaves the page.
+        if (name !== "AbortError" && ++failures === 3) {
+          report({ title: "The preview has stopped", error: "This page no longer follows your edits. Run `docbuild serve` again." });
+        }
         await pause();
       }
     }

@@ -31,17 +31,25 @@ async function loadSite(root) {
   return site;
 }
 
+// The anchor under which `redirects` has this one: itself, or that of its class.
+function movedAnchor(site, page, anchor) {
+  const owners = anchor.split(".").map((_, at, parts) => parts.slice(0, parts.length - at).join("."));
+  return owners.find((owner) => owner && site.moved.has(decode(stem(page) + owner)));
+}
+
 // Where `redirects` sends a page and its anchor, step by step. A circle leads nowhere.
 function moves(site, page, anchor) {
   const steps = [];
   const seen = new Set();
   for (;;) {
-    const key = [stem(page) + anchor, stem(page)].map(decode).find((key) => site.moved.has(key));
+    const owner = movedAnchor(site, page, anchor);
+    const key = [stem(page) + (owner ?? "#"), stem(page)].map(decode).find((key) => site.moved.has(key));
     if (key === undefined) return steps;
     if (seen.has(key)) return [];
     seen.add(key);
     const [next, nextAnchor] = splitAnchor(site.moved.get(key));
-    [page, anchor] = [next.replace(/^\/+/, "") || page, nextAnchor || (key.includes("#") ? "" : anchor)];
+    const member = owner && nextAnchor ? anchor.slice(owner.length) : "";
+    [page, anchor] = [next.replace(/^\/+/, "") || page, nextAnchor + member || (key.includes("#") ? "" : anchor)];
     steps.push([page, anchor]);
   }
 }

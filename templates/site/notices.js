@@ -65,7 +65,7 @@ async function explainAnchor(site) {
   const anchor = location.hash;
   const id = decode(anchor.slice(1));
   if (!id || document.getElementById(id)) return;
-  if (site.moved.has(decode(stem(page) + anchor))) {
+  if (movedAnchor(site, page, anchor)) {
     const found = await firstFound(site, decode(folder), moves(site, page, anchor).reverse()).catch(() => null);
     if (found) return location.replace(found);
   }

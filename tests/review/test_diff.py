@@ -40,7 +40,12 @@ NEW = {
     "src/shapes/__init__.py": CODE.format("height=1", "<script> box", "solve", "load(pen)", "Read a file."),
 }
 EXPECTED = {
-    "pages": {"added": ["manual.html"], "removed": ["guide.html"], "changed": ["api.html"]},
+    "pages": {
+        "added": ["manual.html"],
+        "removed": ["guide.html"],
+        "changed": ["api.html"],
+        "moved": {"guide.html": "manual.html"},
+    },
     "api": {
         "added": ["shapes.load", "shapes.solve"],
         "removed": ["shapes.draw", "shapes.gesv"],
@@ -50,6 +55,8 @@ EXPECTED = {
     "signatures": {"shapes.area": {"old": "(width, height)", "new": "(width, height=1)"}},
     "broken": ["api.html#shapes.draw", "api.html#shapes.gesv", "guide.html"],
     "redirects": {"api.html#shapes.gesv": "api.html#shapes.solve", "guide.html": "manual.html"},
+    "links": [],
+    "notes": [],
 }
 
 

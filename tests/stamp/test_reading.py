@@ -115,6 +115,7 @@ def test_missing_addresses_lead_to_the_page_that_was_meant(publish, page):
         "main/größe.html": "main/guide/api.html#area",
         "main/guide/api/": "main/guide/api.html",
         "main/fresh.html": "main/new.html",
+        "main/#moved.member": "main/guide/api.html#area.member",
         "main/#moved": "main/guide/api.html#area",
         "en/latest/new.html#volume": "main/new.html#volume",
         "en/stable/guide/api.html": "stable/guide/api.html",

@@ -41,6 +41,7 @@ class ApiObject:
     summary: str
     page: str
     anchored: bool = True
+    modifiers: str = ""  #: What stands before its name, such as `async` or `classmethod`.
 
 
 def is_written(path: str) -> bool:
@@ -116,7 +117,7 @@ def api_objects(main: LexborNode, path: str) -> Iterator[ApiObject]:
         paragraphs = (words(node) for node in body.iter() if node.tag == "p") if body else ()
         summary = next((line for line in paragraphs if not line.startswith("Bases:")), "")
         kind = min(classes(entry) - {"py"}, default="object")
-        yield ApiObject(name, kind, signature, summary, path, anchored)
+        yield ApiObject(name, kind, signature, summary, path, anchored, _modifiers(term))
 
 
 def _after_name(term: LexborNode) -> str:
@@ -125,3 +126,9 @@ def _after_name(term: LexborNode) -> str:
     return re.split(rf"(?<!\w){re.escape(full if full in text else short)}(?!\w)", text, maxsplit=1)[
         -1
     ].strip()
+
+
+def _modifiers(term: LexborNode) -> str:
+    first = next(iter(term.iter()), None)
+    text = words(first) if first and "property" in classes(first) else ""
+    return " ".join(sorted(text.replace("abstractmethod", "abstract").split()))  # as before Sphinx 8.2

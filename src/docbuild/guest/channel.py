@@ -79,12 +79,16 @@ def _answer(job: Job, task: object) -> Message:
     if isinstance(task, protocol.ListApi):
         from .inspection import api_listing
 
-        return api_listing.run(task)
+        return _portable(job, api_listing.run(task))
     job.begin_build()
     if isinstance(task, protocol.FindCoverage):
         from .inspection import coverage
 
-        return coverage.run(job, task)
+        return _portable(job, coverage.run(job, task))
+    if isinstance(task, protocol.CheckLinks):
+        from .inspection import links
+
+        return links.run(job, task)
     if isinstance(task, protocol.RunExamples):
         from .inspection import doctests
 
@@ -104,6 +108,12 @@ def _answer(job: Job, task: object) -> Message:
     from .cache import cached_build
 
     return cached_build.render(job, task)
+
+
+def _portable(job: Job, answer: protocol.ApiListing | protocol.Coverage) -> Message:
+    for failure in answer.failures:
+        failure.reason, failure.traceback = map(job.relative_text, (failure.reason, failure.traceback))
+    return answer
 
 
 def _failure(job: Job, error: BaseException) -> Failure:

@@ -166,6 +166,8 @@ class Strategy(Message):
         return self.mode <= Mode.INCREMENTAL
 
 
+# Stands on both sides of a docstring's line in a warning.
+EXCERPT = "\ufdd5"
 # Most tokens hold this, so one search finds them. No lexer or change of case alters it.
 TOKEN_MARK = "735162"
 
@@ -259,6 +261,7 @@ class Member(Message):
     kind: str  # its autodoc directive, without `auto`
     size: int  # of its docstring
     bases: list[str]  # where to stop showing inherited members
+    home: str  # the module that defines it
 
 
 @dataclass
@@ -370,3 +373,21 @@ class RunExamples(Task[ExampleFaults]):
     compare_output: bool
     timeout: int  # for each statement
     examples: list[Example]
+
+
+# Links to other sites, for `check`
+
+
+@dataclass
+class LinkAnswers(Message):
+    good: list[str]  # digests
+    dead: dict[str, str]  # each link with the reason
+    unsure: dict[str, str]
+    pauses: dict[str, float]  # until when each host has asked to be left alone
+
+
+@dataclass
+class CheckLinks(Task[LinkAnswers]):
+    links: dict[str, list[str]]  # each with the documents that have it
+    good: dict[str, float]  # by digest, those that need not be asked for
+    pauses: dict[str, float]

@@ -73,7 +73,8 @@ class _Builder:
             cache.remove(folder)
             return error
         stamper = Stamper(rendered, standalone_label(self.project, rendered))
-        self.view = View(stamper.file, _assets(folder), warnings=tuple(map(str, rendered.warnings)))
+        problems = dict.fromkeys((*rendered.omitted, *rendered.warnings))
+        self.view = View(stamper.file, _assets(folder), warnings=tuple(map(str, problems)))
         self.server.show(self.view)
         if rendered.search or rendered.markdown:  # No page waits for these.
             extras.add(renderer.workspace, rendered)

@@ -30,9 +30,7 @@ _OWN = "/__docbuild__"
 _TYPES = mimetypes.MimeTypes()
 _TYPES.add_type("text/markdown", ".md")
 _NO_CACHE = {"Cache-Control": "no-store"}
-_MISSING = (
-    b"<!doctype html><title>Not found</title><body><p>There is no such page yet. <a href=/>Front page</a></p>"
-)
+_MISSING = (TEMPLATES / "preview/missing.html").read_bytes()
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from docbuild import cache, process
 from docbuild.errors import DocbuildError
-from docbuild.guest.protocol import Failure, Message
+from docbuild.guest.protocol import Failure, ImportFailure, Message
 from docbuild.package_names import package_for
 from docbuild.progress import log
 from docbuild.records import BuildWarning, Checkout
 
 _FAILED_IMPORT = re.compile(r"(autodoc: |\[autosummary\] |autosummary: )?failed to import", re.IGNORECASE)
+_TRACEBACK = "Traceback (most recent call last):\n"
 _NETWORK = ("URLError", "HTTPError", "ConnectionError", "ConnectionRefusedError", "ProxyError", "gaierror")
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
 # Autosummary tries each part of a name as a module, and reports every attempt.
@@ -96,7 +98,7 @@ def refuse_wrong_library(files: Sequence[str], checkout: Checkout) -> None:
 
 def refuse_failed_imports(warnings: Sequence[BuildWarning], checkout: Checkout) -> None:
     """Sphinx only warns of these, and writes API pages with nothing on them."""
-    failed = [warning for warning in warnings if _FAILED_IMPORT.match(warning.message)]
+    failed = failed_imports(warnings)
     if checkout.revision.kind == "release":
         # A tag cannot be mended, and a name that its code never had hides nothing from readers.
         failed = [warning for warning in failed if not _only_misnamed(warning.message)]
@@ -127,3 +129,26 @@ def _only_misnamed(message: str) -> bool:
     asked = re.findall(r"\w+", message.partition("\n")[0])
     is_module = "failed to import module" in message
     return not is_module and not _RAISED.search(message) and any((a or b) in asked for a, b in lacking)
+
+
+def without_traceback(warning: BuildWarning) -> BuildWarning:
+    """Keep the first exception, and move the warning to the line of the user's that raised it."""
+    before, _, trace = warning.message.partition(_TRACEBACK)
+    trace = re.split(r"\n\n(?:The above exception|During handling)", trace)[0]
+    own = re.findall(r'(?m)^ +File "([^<"][^"]*)", line (\d+)', trace)
+    own = [(path.replace("\\", "/"), int(line)) for path, line in own if not Path(path).is_absolute()]
+    raised = " ".join(line for line in trace.splitlines() if line[:1].strip())
+    path, line = own[-1] if own else (warning.path, warning.line)
+    return BuildWarning(path, line, f"{before.rstrip()}\n{raised}")
+
+
+def of_import(failure: ImportFailure) -> BuildWarning:
+    """At the line of the library's that the error came from."""
+    log.debug("%s", failure.traceback)
+    trace = failure.traceback.rpartition(_TRACEBACK)[2]
+    place = without_traceback(BuildWarning("", None, _TRACEBACK + trace))
+    return BuildWarning(place.path, place.line, f"{failure.module} cannot be imported ({failure.reason})")
+
+
+def failed_imports(warnings: Sequence[BuildWarning]) -> list[BuildWarning]:
+    return [warning for warning in warnings if _FAILED_IMPORT.match(warning.message)]

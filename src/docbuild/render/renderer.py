@@ -15,10 +15,12 @@ from typing import Self, cast
 from uuid import uuid4
 
 from docbuild import cache
+from docbuild.errors import DocbuildError
 from docbuild.guest.protocol import (
     Answer,
     Failure,
     Forecast,
+    Message,
     Mode,
     Notice,
     Pages,
@@ -33,6 +35,7 @@ from docbuild.records import BuildWarning, OnForecast, Placeholder, Rendered, Wo
 from docbuild.render import failures, starter, warnings
 from docbuild.render.faults import Faults
 from docbuild.render.guest_process import FOLDER, Guest, Listener
+from docbuild.render.places import Places
 from docbuild.templating import TEMPLATES
 
 OnPage = Callable[[Path, str], None]
@@ -63,7 +66,7 @@ class Renderer:
         """
         workspace = self._guest.workspace = self.workspace
         checkout, environment, settings = workspace.checkout, workspace.environment, workspace.settings
-        starter.write_starter(workspace)
+        omitted = starter.write_starter(workspace)
         # Other programs may read these unseen. A new commit or cache folder is no reason to start afresh.
         variables = repr(workspace.call.variables).replace(str(self._guest.home), "")
         variables = re.sub(rf"{checkout.revision.commit[:7]}\w*", "", variables)
@@ -90,7 +93,9 @@ class Renderer:
             log.debug("%s ran: %s", example, reason)
         for page, reason in (pages.repeated | pages.rebuilt).items():
             log.debug("%s: %s%s", page, reason, "; checked, and kept" * (page not in pages.rebuilt))
-        return self._rendered(folder, pages, found)
+        return replace(
+            self._rendered(folder, pages, found), omitted=(*omitted, *failures.failed_imports(found))
+        )
 
     def _rendered(self, folder: Path, pages: Pages, found: tuple[BuildWarning, ...] = ()) -> Rendered:
         settings, is_default = self.workspace.settings, starter.is_default(self.workspace.checkout)
@@ -120,7 +125,7 @@ class Renderer:
         while not isinstance(answer, Pages):
             output = self._guest.output()
             if task.strategy.mode is Mode.PLAIN or (isinstance(answer, Failure) and answer.example):
-                raise failures.explain(failures.clearer(answer, first), output)
+                raise _explained(failures.clearer(answer, first), output, self.workspace)
             if isinstance(answer, Restart) and answer.strategy.mode > task.strategy.mode:
                 task = replace(task, strategy=answer.strategy)
             else:
@@ -202,8 +207,18 @@ def ask(workspace: Workspace, task: Task[Answer], jobs: int = 1) -> Answer:
     guest = Guest(workspace, jobs=jobs)
     answer = guest.request(task)
     if answer is None or isinstance(answer, Failure):
-        raise failures.explain(answer, guest.output())
+        raise _explained(answer, guest.output(), workspace)
     return cast(Answer, answer)
+
+
+def _explained(failure: Message | None, printed: str, workspace: Workspace) -> DocbuildError:
+    is_in_a_page = (
+        isinstance(failure, Failure) and failure.kind == "UnicodeDecodeError" and not failure.places
+    )
+    if is_in_a_page and (found := Places(workspace.checkout).undecodable(cast(Failure, failure).page)):
+        remedy = "Save it as UTF-8, or set `source_encoding` in conf.py if all pages have another encoding."
+        return DocbuildError("build-failed", f"{found}.", remedy)
+    return failures.explain(failure, printed)
 
 
 def _no_pages(answer: object) -> str:

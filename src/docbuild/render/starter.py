@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from docbuild.errors import DocbuildError
 from docbuild.guest.protocol import ApiListing, Failure, ListApi, Member, Module
 from docbuild.paths import walk
 from docbuild.progress import log
-from docbuild.records import Checkout, Workspace
+from docbuild.records import BuildWarning, Checkout, Workspace
+from docbuild.render.failures import of_import
 from docbuild.render.guest_process import Guest
+from docbuild.render.own_autodoc import OwnAutodoc
 from docbuild.render.readme import FrontPage, heading
 from docbuild.templating import TEMPLATES
 from docbuild.text import decode
@@ -37,6 +39,7 @@ class _ModulePage:
     name: str
     members: list[Member]
     automatic: bool
+    elsewhere: bool  #: Whether one of the project's own pages has the module's docstring.
     parent: "_ModulePage | None" = None
     children: list[str] = field(default_factory=list)
 
@@ -49,12 +52,13 @@ class _ModulePage:
         return self.parent is None or self.parent.parent is None
 
 
-def write_starter(workspace: Workspace) -> None:
-    """Write the project into the checkout's docs folder, unless the revision has a `conf.py`."""
+def write_starter(workspace: Workspace) -> list[BuildWarning]:
+    """Write the project into the docs folder, unless there is a `conf.py`. Returns the modules left out."""
     if workspace.checkout.conf is not None:
-        return
+        return []
     docs = workspace.checkout.docs
-    files, front = _assemble(workspace)
+    listing, omitted = _list_api(workspace)
+    files, front = _assemble(workspace, listing)
     for name in _written_earlier(docs) - files.keys():
         (docs / name).unlink()
     for name, data in files.items():
@@ -72,6 +76,7 @@ def write_starter(workspace: Workspace) -> None:
         },
     }
     (docs / _LEDGER).write_text(json.dumps(ledger, sort_keys=True))
+    return omitted
 
 
 def is_default(checkout: Checkout) -> bool:
@@ -89,16 +94,28 @@ def origins(checkout: Checkout) -> dict[str, tuple[str, int]]:
     return {(docs / name).as_posix(): (path, shift) for name, (path, shift) in found.items()}
 
 
+def generated(checkout: Checkout) -> set[str]:
+    """The files that docbuild wrote into the checkout, from the top of the repository."""
+    docs = checkout.docs.relative_to(checkout.root)
+    return {
+        (docs / name).as_posix()
+        for name in ([] if checkout.conf else _ledger(checkout.docs).get("files", []))
+    }
+
+
 def starter_files(workspace: Workspace) -> dict[str, bytes]:
     """The project's files, by their paths in the docs folder. None takes the place of a user's file."""
-    return _assemble(workspace)[0]
+    return _assemble(workspace, _list_api(workspace)[0])[0]
 
 
-def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
+def _assemble(workspace: Workspace, listing: list[Module]) -> tuple[dict[str, bytes], FrontPage]:
     checkout, environment = workspace.checkout, workspace.environment
     ours = _written_earlier(checkout.docs)
     theirs = set(walk(checkout.docs)) - ours
-    modules = _module_pages(workspace)
+    written = (name for name in sorted(theirs) if name.endswith((".md", ".rst")) and "generated/" not in name)
+    modules = _module_pages(
+        listing, OwnAutodoc(decode((checkout.docs / name).read_bytes()) for name in written)
+    )
     folder = "api"
     while any(re.match(rf"{folder}(\.(md|rst)$|/(?!generated/))", name) for name in theirs):
         folder = "reference" if folder == "api" else f"{folder}-api"
@@ -112,8 +129,7 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
         and not any(fnmatchcase(part, pattern) for part in name.split("/") for pattern in _EXCLUDED)
     }
 
-    roots = [module.name for module in modules if module.parent is None]
-    packages = {root.split(".")[0] for root in roots}
+    packages = {module.name.split(".")[0] for module in listing}
     foreign = len(packages) == 1 and not packages & environment.modules.keys()
     title = (None if foreign else environment.distribution) or min(packages, default=checkout.project.name)
     front = FrontPage(checkout, set(pages))
@@ -155,15 +171,19 @@ def _assemble(workspace: Workspace) -> tuple[dict[str, bytes], FrontPage]:
     return {name: data for name, data in files.items() if name not in theirs}, front
 
 
-def _module_pages(workspace: Workspace) -> list[_ModulePage]:
+def _module_pages(listing: list[Module], own: OwnAutodoc) -> list[_ModulePage]:
     """The modules that get a page, each with its place in the navigation."""
-    found = _list_api(workspace)
+    found = list(map(own.rest, listing))
     filled = [module.name for module in found if module.members]
     names = {module.name for module in found}
     pages = {
-        module.name: _ModulePage(module.name, module.members, module.automatic)
+        module.name: _ModulePage(module.name, module.members, module.automatic, module.name in own.modules)
         for module in found
-        if module.name.rpartition(".")[0] not in names
+        if (
+            module.name.rpartition(".")[0] not in names
+            and found == listing
+            and module.name not in own.modules
+        )
         or any(f"{name}.".startswith(f"{module.name}.") for name in filled)
     }
     for name, page in pages.items():
@@ -173,7 +193,7 @@ def _module_pages(workspace: Workspace) -> list[_ModulePage]:
     return list(pages.values())
 
 
-def _list_api(workspace: Workspace) -> list[Module]:
+def _list_api(workspace: Workspace) -> tuple[list[Module], list[BuildWarning]]:
     settings, guest = workspace.settings, Guest(workspace)
     modules = list(settings.modules or workspace.environment.modules)
     listing = guest.request(ListApi(modules, list(settings.check_ignore), str(workspace.checkout.project)))
@@ -184,14 +204,16 @@ def _list_api(workspace: Workspace) -> list[Module]:
     if not isinstance(listing, ApiListing):
         printed = guest.output() + (listing.traceback if isinstance(listing, Failure) else "")
         raise DocbuildError("library-import", "Importing the library ended Python.", remedy, printed)
+    omitted = []
     for failure in listing.failures:
-        cause = f"{failure.module} cannot be imported ({failure.reason})."
+        found = of_import(failure)
         if not failure.optional:
-            raise DocbuildError("library-import", cause, remedy, failure.traceback)
-        log.warning(f"{cause} The API reference leaves it out.")
+            raise DocbuildError("library-import", f"{found}.", remedy)
+        omitted.append(replace(found, message=f"{found.message}. The API reference leaves it out."))
+        log.warning("%s", omitted[-1])
     if not modules:
         log.warning("No Python package was found, so there is no API reference. Name one in `modules`.")
-    return listing.modules
+    return listing.modules, omitted
 
 
 def _own_pages(modules: list[_ModulePage]) -> Iterator[tuple[str, Member]]:

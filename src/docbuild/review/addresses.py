@@ -124,6 +124,10 @@ def _loaded(tree: LexborHTMLParser) -> Iterator[str]:
         yield from _IN_STYLE.findall(node.text() if node.tag == "style" else pages.attribute(node, "style"))
 
 
+def place_of(checked: CheckedDocs, address: str, page: str) -> tuple[str, int]:
+    return _place(checked, address, page) or _top_of(checked, page)
+
+
 def _place(checked: CheckedDocs, address: str, page: str | None) -> tuple[str, int] | None:
     """Where the user wrote an address: in a page, a docstring, a template or the settings."""
     project = checked.relative(checked.workspace.checkout.project)

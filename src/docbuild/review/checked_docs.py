@@ -16,10 +16,11 @@ from docbuild.paths import is_html, walk
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log
 from docbuild.records import Project, Rendered, Workspace
+from docbuild.render.failures import of_import
+from docbuild.render.places import INCLUDE
 from docbuild.render.starter import origins
 from docbuild.text import decode
 
-_INCLUDE = re.compile(r"^[ \t]*(?:\.\. (?:md)?include::|(?:`{3,}|:{3,})\{include\})[ \t]+(\S+)", re.MULTILINE)
 _THEME_FILES = (".html", ".css", ".py", ".js", ".jinja", ".css_t", ".conf", ".toml")
 
 
@@ -80,10 +81,10 @@ class CheckedDocs:
         ignore = list(self.workspace.settings.check_ignore)
         answer = render.ask(self.workspace, FindCoverage(self.modules, ignore, documented))
         for failure in answer.failures:
-            cause = f"{failure.module} cannot be imported ({failure.reason})"
+            cause = of_import(failure)
             if failure.module in self.workspace.settings.modules:
                 remedy = "Correct `modules`, or add what the module needs to `install`."
-                raise DocbuildError("library-import", f"{cause}.", remedy, failure.traceback)
+                raise DocbuildError("library-import", f"{cause}.", remedy)
             log.warning(f"{cause}, so it is not checked.")
         return answer
 
@@ -115,7 +116,7 @@ class CheckedDocs:
         """A page's source file, and the files that it includes."""
         found = [self.rendered.sources[page]] if self.rendered.sources.get(page) else []
         for source in found:
-            for target in _INCLUDE.findall(self.text(source)):
+            for target in INCLUDE.findall(self.text(source)):
                 base = self.docs if target.startswith("/") else posixpath.dirname(source)
                 included = posixpath.normpath(posixpath.join(base, target.lstrip("/")))
                 if included not in found and self.text(included):

@@ -12,7 +12,7 @@ from docbuild.pipeline.building.build import render, workspace
 from docbuild.pipeline.options import BuildOptions
 from docbuild.progress import log, stage
 from docbuild.records import Project
-from docbuild.review import addresses, examples, library, since, terms
+from docbuild.review import addresses, examples, external, library, since, terms
 from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import BASELINE, Finding, read_baseline, subtract, write_baseline
 from docbuild.settings import Settings
@@ -59,8 +59,9 @@ CHECKS: dict[str, Callable[[CheckedDocs], Iterable[Finding]]] = {
     "insecure": addresses.insecure,
     "terms": terms.terms,
     "since": since.since,
+    "external": external.external,
 }
-NAMED_ONLY = frozenset({"since"})
+NAMED_ONLY = frozenset({"since", "external"})
 
 
 def check(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,6 +29,12 @@ class PageChange:
     path: str
     title: str
     passages: tuple[wording.Passage, ...]
+    was: str = ""  #: Its former path, if it has moved.
+
+    @property
+    def links(self) -> list[tuple[str, str, str]]:
+        """The links that lead elsewhere: their words, and the old and the new target."""
+        return list(dict.fromkeys(link for passage in self.passages for link in passage.relinked))
 
     def count(self, change: wording.Change) -> int:
         """How many words were added, or removed."""
@@ -50,6 +56,10 @@ class Changes:
     api_changed: tuple[tuple[ApiObject, ApiObject], ...]  #: Before and after.
     renamed: Mapping[str, str]  #: Likely new names. They are also among those added and removed.
     broken: Mapping[str, str | None]  #: Addresses that stop working, each with its likely successor.
+    pages_moved: tuple[PageChange, ...] = ()  #: They are also among those added and removed.
+    #: The old and the new signature of each object whose own has changed, by its new name.
+    signatures: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  #: What the comparison leaves out, and why.
 
     @property
     def redirects(self) -> dict[str, str]:
@@ -65,6 +75,7 @@ class Changes:
                 "added": [page.path for page in self.pages_added],
                 "removed": [page.path for page in self.pages_removed],
                 "changed": [page.path for page in self.pages_changed],
+                "moved": {page.was: page.path for page in self.pages_moved},
             },
             "api": {
                 "added": [item.name for item in self.api_added],
@@ -72,9 +83,15 @@ class Changes:
                 "changed": [item.name for _, item in self.api_changed],
             },
             "renamed": dict(self.renamed),
-            "signatures": {b.name: {"old": a.signature, "new": b.signature} for a, b in self.api_changed},
+            "signatures": {name: {"old": old, "new": new} for name, (old, new) in self.signatures.items()},
             "broken": list(self.broken),
             "redirects": self.redirects,
+            "links": [
+                {"page": page.path, "text": text, "old": old, "new": new}
+                for page in (*self.pages_changed, *self.pages_moved)
+                for text, old, new in page.links
+            ],
+            "notes": list(self.notes),
         }
 
 
@@ -87,7 +104,15 @@ def diff(
         source.working_tree(project) if new is None else source.resolve(project, new),
     )
     before, after = (_built(project, revision, options or BuildOptions()) for revision in revisions)
-    return compare(before, after, project.settings.redirects)
+    found = compare(before, after, project.settings.redirects)
+    if (
+        new is not None
+        and revisions[1].commit == project.git.commit_of("HEAD")
+        and source.working_tree(project).dirty
+    ):
+        note = f"Uncommitted edits are left out. To include them, do not name {new}."
+        return replace(found, notes=(note, *found.notes))
+    return found
 
 
 def diff_published(project: Project, old: str, new: str) -> Changes:
@@ -124,7 +149,8 @@ def _built(project: Project, revision: Revision, options: BuildOptions) -> Snaps
         files = walk(rendered.folder)
         if revision.kind != "release" and not revision.working_tree and not revision.commit.startswith(name):
             name += f" at {revision.commit[:7]}"
-        return snapshot.load(name, values, files, lambda path: stamper.file(path) or b"")
+        found = snapshot.load(name, values, files, lambda path: stamper.file(path) or b"")
+        return replace(found, omitted=tuple(" ".join(str(each).split()) for each in rendered.omitted))
 
 
 def compare(old: Snapshot, new: Snapshot, redirects: Mapping[str, str]) -> Changes:
@@ -132,36 +158,57 @@ def compare(old: Snapshot, new: Snapshot, redirects: Mapping[str, str]) -> Chang
     stage("Comparing")
     swaps = [(value, new.values[kind]) for kind, value in old.values.items() if kind in new.values]
 
-    def change(path: str) -> PageChange:
-        before, after = (
-            wording.blocks(side.pages[path].content) if path in side.pages else [] for side in (old, new)
-        )
-        title = (new.pages.get(path) or old.pages[path]).title
-        return PageChange(path, title, tuple(wording.compare(before, after, swaps)))
-
-    common = [path for path in new.pages if path in old.pages]
-    differing = (change(path) for path in common if old.pages[path].content != new.pages[path].content)
     added = tuple(new.api[name] for name in sorted(new.api.keys() - old.api.keys()))
     removed = tuple(old.api[name] for name in sorted(old.api.keys() - new.api.keys()))
     renamed = signatures.renames(removed, added)
+    moved = moves.moved_pages(old, new, renamed, redirects)
+    meanings = moves.meaning(old, moved, renamed), moves.meaning(new, {}, {})
+
+    def change(was: str, path: str) -> PageChange:
+        """Either may be empty."""
+        before, after = (
+            wording.blocks(side.pages[page].content, meant) if page else []
+            for side, page, meant in zip((old, new), (was, path), meanings, strict=True)
+        )
+        title, passages = (new.pages.get(path) or old.pages[was]).title, wording.compare(before, after, swaps)
+        return PageChange(path or was, title, tuple(passages), was if path not in ("", was) else "")
+
+    common = [path for path in new.pages if path in old.pages]
+    differing = (change(path, path) for path in common if old.pages[path].content != new.pages[path].content)
+    pairs = ((item, new.api.get(renamed.get(name, name))) for name, item in sorted(old.api.items()))
+    changed = {b.name: both for a, b in pairs if b and (both := _changed_signature(a, b, swaps))}
     return Changes(
         old.name,
         new.name,
-        tuple(change(path) for path in new.pages if path not in old.pages),
-        tuple(change(path) for path in old.pages if path not in new.pages),
+        tuple(change("", path) for path in new.pages if path not in old.pages),
+        tuple(change(path, "") for path in old.pages if path not in new.pages),
         tuple(page for page in differing if any(passage.changed for passage in page.passages)),
         added,
         removed,
-        tuple(
-            (old.api[name], item)
-            for name, item in sorted(new.api.items())
-            if name in old.api and _signature_changed(old.api[name].signature, item.signature, swaps)
-        ),
+        tuple((old.api[name], new.api[name]) for name in changed if name in old.api),
         renamed,
         dict(moves.broken_addresses(old, new, renamed, redirects)),
+        tuple(change(was, path) for was, path in moved.items()),
+        changed,
+        tuple(
+            f"In {side.name}, {text}"
+            for side, other in ((new, old), (old, new))
+            for text in side.omitted
+            if _without_place(text) not in map(_without_place, other.omitted)
+        ),
     )
 
 
-def _signature_changed(old: str, new: str, swaps: wording.Swaps) -> bool:
-    spellings = {old, wording.swapped(old, swaps)}
-    return new not in spellings and signatures.canonical(new) not in map(signatures.canonical, spellings)
+def _without_place(warning: str) -> str:
+    return warning.partition(": ")[2]
+
+
+def _changed_signature(old: ApiObject, new: ApiObject, swaps: wording.Swaps) -> tuple[str, str] | None:
+    if old.modifiers != new.modifiers:
+        return f"{old.modifiers} {old.signature}".strip(), f"{new.modifiers} {new.signature}".strip()
+    spellings = {old.signature, wording.swapped(old.signature, swaps)}
+    if new.signature in spellings or signatures.canonical(new.signature) in map(
+        signatures.canonical, spellings
+    ):
+        return None
+    return old.signature, new.signature

@@ -74,4 +74,10 @@ def subtract(findings: Iterable[Finding], accepted: Iterable[Finding]) -> list[F
         left[finding.identity] -= 1
         if left[finding.identity] < 0:
             new.append(finding)
+    # A warning may be placed in another file than it was when the baseline was written.
+    spare = Counter(message for check, _, message in left.elements() if check == "warnings")
+    for finding in [each for each in new if each.check == "warnings"]:
+        if spare[finding.identity[2]]:
+            spare[finding.identity[2]] -= 1
+            new.remove(finding)
     return new

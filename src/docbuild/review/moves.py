@@ -1,11 +1,41 @@
-"""Finds the addresses that a new version breaks, and where each one's content went."""
+"""Finds the pages that have moved, the addresses that break, and where each one's content went."""
 
 import difflib
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from docbuild.paths import is_external
 from docbuild.review.snapshot import Page, Snapshot
+
+
+def moved_pages(
+    old: Snapshot, new: Snapshot, renamed: Mapping[str, str], redirects: Mapping[str, str]
+) -> dict[str, str]:
+    """The new page that has taken each removed one's place, where there is one."""
+    kept = {_stem(address): _stem(target) for address, target in redirects.items()}
+    added = {path: _vocabulary(page) for path, page in new.pages.items() if path not in old.pages}
+    by_stem = {_stem(path): path for path in added}
+    found = {}
+    for path in (path for path in old.pages if path not in new.pages):
+        home = by_stem.get(kept.get(_stem(path), _stem(path)))
+        if (home := home or _successor(path, old.pages[path], new, added, renamed)) in added:
+            found[path] = str(home)
+            del added[str(home)]
+    return found
+
+
+def meaning(side: Snapshot, moved: Mapping[str, str], renamed: Mapping[str, str]) -> Callable[[str], str]:
+    """Gives one spelling for a link's target, so that a move does not change each link that follows it."""
+    stems = {_stem(old): new for old, new in moved.items()}
+
+    def meant(target: str) -> str:
+        page, mark, anchor = target.partition("#")
+        if anchor in side.api:
+            return renamed.get(anchor, anchor)
+        return target if is_external(target) else "/" + _stem(stems.get(_stem(page), page)) + mark + anchor
+
+    return meant
 
 
 def broken_addresses(
@@ -30,7 +60,9 @@ def broken_addresses(
             home = by_stem.get(_stem(path)) or _successor(path, page, new, added, renamed)
             yield path, home
         for anchor in sorted(page.anchors - (new.pages[home].all_anchors if home else frozenset())):
-            if _stem(f"{path}#{anchor}") in kept:
+            # A class's redirect takes its members along.
+            owners = (anchor.rsplit(".", depth)[0] for depth in range(anchor.count(".") + 1))
+            if any(_stem(f"{path}#{owner}") in kept for owner in owners):
                 continue
             wanted = renamed.get(anchor, anchor)
             if len(fresh.get(wanted, ())) == 1:
@@ -42,7 +74,7 @@ def broken_addresses(
 def _stem(address: str) -> str:
     """One spelling for `page`, `page.html` and `page/`."""
     path, mark, anchor = address.partition("#")
-    return re.sub(r"(/index\.html|\.html|/)$", "", path.lstrip("/")) + mark + anchor
+    return re.sub(r"((^|/)index\.html|\.html|^\./|/)$", "", path.lstrip("/")) + mark + anchor
 
 
 def _vocabulary(page: Page) -> set[str]:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from docbuild.content.pages import ApiObject
+from docbuild.review import entries
 from docbuild.review.diff import Changes
 from docbuild.review.wording import Block, Passage, edited, split
 from docbuild.templating import TEMPLATES
@@ -37,14 +37,22 @@ def _render(template: str, changes: Changes) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"code": _code, "folded": _folded, "runs": _runs}
-    lines = [f"{_quoted(old)} = {_quoted(new)}" for old, new in changes.redirects.items()]
+    broken = entries.broken_addresses(changes)
+    moved = {path for page in changes.pages_moved for path in (page.was, page.path)}
     return environment.get_template(template).render(
-        changes=changes, redirects=lines, rows=MARKDOWN_ROWS, signature_change=_signature_change
+        changes=changes,
+        pages={
+            "changed": changes.pages_changed,
+            "moved": changes.pages_moved,
+            "added": [page for page in changes.pages_added if page.path not in moved],
+            "removed": [page for page in changes.pages_removed if page.path not in moved],
+        },
+        api=entries.api_entries(changes),
+        broken=list(broken),
+        redirects=[f"{_quoted(old)} = {_quoted(new)}" for old, new in broken.items() if new],
+        rows=MARKDOWN_ROWS,
+        signature_change=lambda pair: edited(*(Block("signature", 0, split(text)) for text in pair)),
     )
-
-
-def _signature_change(old: ApiObject, new: ApiObject) -> Passage:
-    return edited(*(Block("signature", 0, split(item.name + item.signature)) for item in (old, new)))
 
 
 def _quoted(text: str) -> str:

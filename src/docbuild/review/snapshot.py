@@ -7,14 +7,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from selectolax.lexbor import LexborNode
+
 from docbuild.content import pages
 from docbuild.content.pages import ApiObject
+from docbuild.paths import is_external
 from docbuild.stamp import unstamp
 
 # Sphinx numbers these, so nobody can rely on them.
 _NUMBERED = re.compile(
     r"(id|index-|footnote-reference-|equation-.*-|codecell|sd-tab-\w+-|tab-set--|panel-|tab-)[\d-]+.*|"
 )
+_NO_LINKS = {"toc-backref", "footnote-reference", "fn-backref"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Snapshot:
     pages: dict[str, Page] = field(default_factory=dict)
     api: dict[str, ApiObject] = field(default_factory=dict)
     forwarded: set[str] = field(default_factory=set)  #: Pages that only send readers on.
+    omitted: tuple[str, ...] = ()  #: Why its API pages lack something.
 
 
 def load(
@@ -58,6 +63,9 @@ def load(
             # Plotting libraries write dates and random names into SVG, so only other pictures count.
             if file in paths and not file.endswith(".svg"):
                 image.attrs["data-digest"] = hashlib.sha256(read(file)).hexdigest()[:8]
+        for link in main.css("a[href]"):
+            if target := _target(link, path):
+                link.attrs["data-target"] = target
         for item in pages.api_objects(main, path):
             if item.name not in snapshot.api or (item.anchored and not snapshot.api[item.name].anchored):
                 snapshot.api[item.name] = item
@@ -68,3 +76,23 @@ def load(
         title = pages.words(main.css_first("h1")) or path
         snapshot.pages[path] = Page(title, main.html or "", linkable, frozenset(every_anchor))
     return snapshot
+
+
+def _target(link: LexborNode, path: str) -> str:
+    """Where a link leads, from the version's folder. Empty where that is none of the author's doing."""
+    address = pages.attribute(link, "href")
+    if is_external(address) or address.startswith("/"):
+        return "" if "title" in link.attributes else address  # That is intersphinx's.
+    file, mark, anchor = unquote(address).partition("#")
+    if pages.classes(link) & _NO_LINKS or link.css_first("img"):
+        return ""
+    file = (
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), file)) + "/" * file.endswith("/")
+        if file
+        else path
+    )
+    if file.startswith("_downloads/"):  # The folder is named by a checksum.
+        return posixpath.basename(file)
+    if _NUMBERED.fullmatch(anchor) or re.fullmatch(r"r[0-9a-f]{12}-.*", anchor):
+        return "" if file == path else file
+    return "" if file.startswith("_modules/") else file + mark + anchor

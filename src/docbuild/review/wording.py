@@ -1,7 +1,7 @@
 """Splits a page's content into blocks of words, and finds the words that changed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
@@ -38,6 +38,8 @@ class Word(NamedTuple):
     text: str
     style: str = ""
     target: str = ""
+    label: str = ""  #: All the link's words.
+    meant: str = ""  #: The target as it is compared, which is the same wherever that has moved.
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Block:
             return self.text
         if self.kind == "signature" and (parts := re.match(r"([\w. ]*)(.*)", self.text)):
             return "".join(parts[1].split()) + canonical(parts[2])
-        text = self.text.translate(_TYPOGRAPHY) + "".join(word.target for word in self.words)
+        text = self.text.translate(_TYPOGRAPHY) + "".join(word.meant for word in self.words)
         # Sphinx has changed its own words over the years.
         return re.sub(r"^New in version", "Added in version", text).removesuffix(
             ":" if self.kind == "dt" else ""
@@ -78,12 +80,23 @@ class Passage:
     def changed(self) -> bool:
         return any(change != "same" for change, _ in self.words)
 
+    @property
+    def relinked(self) -> Iterator[tuple[str, str, str]]:
+        """Each link whose words stay, with its old and its new target. One of them may be empty."""
+        gone = [word for change, word in self.words if change == "removed"]
+        for word in (word for change, word in self.words if change == "added"):
+            twins = (old for old in gone if old.text == word.text and (old.label or word.label))
+            if old := next((old for old in twins if old.label in ("", word.label) or not word.label), None):
+                gone.remove(old)
+                if old.meant != word.meant:
+                    yield word.label or old.label, old.target, word.target
+
 
 def split(text: str, style: str = "") -> list[Word]:
     return [Word(token, style) for token in _TOKEN.findall(text)]
 
 
-def blocks(content: str) -> list[Block]:
+def blocks(content: str, meant: Callable[[str], str] = str) -> list[Block]:
     found = [Block("p", 0)]
 
     def visit(parent: LexborNode, kind: str, depth: int, style: str) -> None:
@@ -95,7 +108,8 @@ def blocks(content: str) -> list[Block]:
                 own += split(text, style)
             elif tag == "img":
                 name = pages.attribute(node, "src").rpartition("/")[2][:80]
-                own.append(Word(f"[picture: {name}]", "em", pages.attribute(node, "data-digest")))
+                digest = pages.attribute(node, "data-digest")
+                own.append(Word(f"[picture: {name}]", "em", digest, meant=digest))
             elif tag in _BLOCKS and kind != "tr":
                 inner = "signature" if pages.is_signature(node) else tag
                 inner = "dt" if "admonition-title" in pages.classes(node) else inner
@@ -111,11 +125,9 @@ def blocks(content: str) -> list[Block]:
                 visit(node, kind, depth, style if style == "code" else _STYLES.get(tag, style))
                 if tag in ("td", "th", "br", "p"):
                     own.append(Word("\t" if tag[0] == "t" else " "))
-                # Sphinx works out other links, and their form differs between its versions.
-                elif (
-                    "external" in pages.classes(node) and "title" not in node.attributes and len(own) > start
-                ):
-                    own[start] = own[start]._replace(target=pages.attribute(node, "href"))
+                elif (target := pages.attribute(node, "data-target")) and kind != "signature" and own[start:]:
+                    at = next((at for at in range(start, len(own)) if not own[at].text.isspace()), start)
+                    own[at] = own[at]._replace(target=target, label=pages.words(node), meant=meant(target))
 
     if body := LexborHTMLParser(content).body:
         visit(body, "p", 0, "")
@@ -207,7 +219,7 @@ def _whole(block: Block, change: Change) -> Passage:
 
 
 def edited(old: Block, new: Block) -> Passage:
-    first, second = ([(word.text, word.target) for word in block.words] for block in (old, new))
+    first, second = ([(word.text, word.meant) for word in block.words] for block in (old, new))
     steps = SequenceMatcher(None, first, second, autojunk=len(second) > 2000).get_opcodes()
     words: list[tuple[Change, Word]] = []
     removed: list[Word] = []

@@ -13,7 +13,7 @@ from ..job import Job, inside
 from ..protocol import Pages, Progress
 from ..sphinx_api import interpreter, startup
 from ..sphinx_api.startup import Conf
-from . import backlinks, hosted, kernels, pytorch_theme, reproducible
+from . import backlinks, docstring_lines, hosted, kernels, pytorch_theme, reproducible
 from .inventories import Inventories
 from .placeholders import Placeholders
 
@@ -118,6 +118,7 @@ class Application:
         logging.getLogger("sphinx").setLevel(logging.WARNING)  # nobody reads its progress
         self.hooks.setup(app, self.placeholders)
         kernels.setup(app, self.job, self.hooks.unobserved)
+        docstring_lines.setup(app)
         pytorch_theme.setup(app, self.job.templates)
         if self.job.builder.endswith("html"):  # Nothing stamps a book.
             app.connect("config-inited", self._hide_dates)

@@ -35,6 +35,7 @@ def run(task: ListApi) -> ApiListing:
                 kind=kind(value),
                 size=0 if kind(value) == "data" else len(str(attribute(value, "__doc__"))),
                 bases=_public_bases(value, shown, library) if kind(value) == "class" else [],
+                home=str(attribute(value, "__module__")),
             )
             for member, value in members
         ]

@@ -40,7 +40,7 @@ class Library:
             # A missing extra or a script is no fault of the library; anything else is.
             missing = isinstance(error, ImportError) and not self.owns(error.name or "")
             optional = name not in self.roots and (missing or isinstance(error, SystemExit))
-            reason = f"{type(error).__name__}: {error}"
+            reason = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
             self.failures.append(ImportFailure(name, optional, reason, traceback.format_exc()))
             return
         is_alias = getattr(module, "__name__", name) != name

@@ -1,0 +1,109 @@
+"""Finds the line in the library's source that a warning about a docstring means."""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+class Docstrings:
+    def __init__(self, root: Path, modules: Mapping[str, Path]) -> None:
+        self.root = root
+        self.modules = modules
+
+    def locate(
+        self, path: str, owner: str, line: int, message: str, excerpt: str = ""
+    ) -> tuple[str, int] | None:
+        """Sphinx names the module that exports an object, and a line of its docstring after processing."""
+        for paths in ([path], self._sources(owner)):
+            found = [(each, nodes) for each in paths if (nodes := self._matches(each, owner))]
+            if len(found) == 1:
+                return found[0][0], _line_in(found[0][1], line, message, excerpt)
+        return None
+
+    def _sources(self, owner: str) -> Iterator[str]:
+        name = owner.rpartition(".")[2].encode()
+        return (path for path, names in self._library.items() if name in names)
+
+    @functools.cached_property
+    def _library(self) -> dict[str, set[bytes]]:
+        """What each file may define."""
+        return {
+            path.relative_to(self.root).as_posix(): _names(path.read_bytes())
+            for top in self.modules.values()
+            if top.is_relative_to(self.root)
+            for path in (sorted(top.rglob("*.py")) if top.is_dir() else [top])
+        }
+
+    def _matches(self, path: str, owner: str) -> list[ast.Constant]:
+        module = re.sub(r"(/__init__)?\.py$", "", path).replace("/", ".")
+        defined = self._defined(path)
+        # A class's text may go on in its constructor's docstring, or be there alone.
+        owners = {re.sub(r"\.__(init|new)__$", "", name) for name in defined}
+        names = [name for name in owners.union(defined) if name and f".{owner}".endswith(f".{name}")]
+        names = names or [""] * (f".{module}".endswith(f".{owner}") and "" in defined)
+        own = [max(names, key=len) + end for end in ("", ".__init__", ".__new__")] if names else []
+        return [defined[name] for name in own if name in defined]
+
+    def _defined(self, path: str) -> dict[str, ast.Constant]:
+        try:
+            return _definitions((self.root / path).read_bytes())
+        except (OSError, SyntaxError, ValueError):
+            return {}
+
+
+def _names(source: bytes) -> set[bytes]:
+    # A pattern that starts with plain text is found many times faster.
+    return {
+        name for word in (b"def", b"class") for name in re.findall(word + rb" ([^\s(:\[]+) ?[(:\[]", source)
+    }
+
+
+@functools.lru_cache(200)
+def _definitions(source: bytes) -> dict[str, ast.Constant]:
+    return dict(_docstrings(ast.parse(source), ""))
+
+
+def _docstrings(node: ast.Module | _Definition, name: str) -> Iterator[tuple[str, ast.Constant]]:
+    first = node.body[0] if node.body else None
+    if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant):
+        yield name, first.value
+    statements: list[ast.AST] = [*node.body] if isinstance(node, ast.Module | ast.ClassDef) else []
+    for child in statements:
+        if isinstance(child, _Definition):
+            yield from _docstrings(child, f"{name}.{child.name}".lstrip("."))
+        elif isinstance(child, ast.If | ast.Try | ast.ExceptHandler):
+            statements.extend(ast.iter_child_nodes(child))
+
+
+def _line_in(docstrings: list[ast.Constant], line: int, message: str, excerpt: str) -> int:
+    """Napoleon and numpydoc move lines about, so their text is a better guide than Sphinx's number."""
+    lines = [
+        (each.lineno + number, text)
+        for each in docstrings
+        for number, text in enumerate(str(each.value).splitlines() or [""])
+    ]
+    start = next((at for at, (_, text) in enumerate(lines) if text.strip()), 0)
+    guess = min(start + max(line - 1, 0), len(lines) - 1)
+    named, wanted = quoted(message), set(re.findall(r"\w+|[*`|]", excerpt))
+
+    def likeness(at: int) -> tuple[bool, float, int]:
+        own = set(re.findall(r"\w+|[*`|]", lines[at][1]))
+        return (
+            bool(named) and named in lines[at][1],
+            len(own & wanted) / (len(own | wanted) or 1),
+            -abs(at - guess),
+        )
+
+    return lines[max(range(len(lines)), key=likeness)][0]
+
+
+def quoted(message: str) -> str:
+    """The author's text that a warning names, if any."""
+    found = re.search(
+        r"""(?<!\w)["']([^"']+)["'](?!.*["'])|: (\S+)(?: \[[\w.]+\])?$""", message.partition("\n")[0]
+    )
+    return (found[1] or found[2]) if found else ""
