@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import quote
@@ -63,7 +64,7 @@ def is_for_programs(path: str) -> bool:
 
 def download_name(title: str, version: str, kind: str) -> str:
     """It says what it is, also in a reader's folder of downloads."""
-    return f"{_plain(title).lower()[:60]}{_download_end(version, kind)}".lstrip("-._")
+    return f"{_plain(title)[:60]}{_download_end(version, kind)}".lstrip("-._")
 
 
 def downloads_among(names: Collection[str], version: str) -> dict[str, str]:
@@ -77,4 +78,5 @@ def _download_end(version: str, kind: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._]+", "-", text).strip("-")
+    letters = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9._]+", "-", letters).strip("-")

@@ -130,3 +130,69 @@ def test_a_large_site_is_cut_into_parts_that_hosts_take(monkeypatch):
     assert list(files) == ["llms-full.txt", "llms-full-2.txt", "llms-full-3.txt"]
     assert sum(data.count(b"x" * 80) for data in files.values()) == 5
     assert all(b"1.0" in data and b"(llms-full-3.txt)" in data for data in files.values())
+
+
+def test_awkward_markup(repo):
+    rst = r"""
+        A
+        =
+
+        .. contents::
+
+        B
+        -
+
+        .. py:function:: split(s, indent='    ')
+
+        .. cpp:function:: template<typename T> T twice(T x)
+
+        Wow!\ `link <https://example.org>`_ costs $6. ``two  spaces``
+
+        .. note:: One.
+
+        .. note:: Two.
+
+        .. container:: math prompt
+
+           Prose.
+
+        .. list-table::
+           :header-rows: 1
+
+           * - Code
+             - Works
+           * - ::
+
+                  x = 1
+             - yes
+           * -
+             - no
+
+        .. list-table::
+           :stub-columns: 1
+
+           * - first
+             - row
+        """
+    myst = "# M\n\n- [x] done\n- [ ] todo\n\n\\begin{align}a &= b\\end{align}\n"
+    conf = 'extensions = ["myst_parser"]\nmyst_enable_extensions = ["tasklist", "amsmath"]'
+    repo.write(
+        {"docbuild.toml": "markdown = true", "docs/conf.py": conf, "docs/api.rst": rst, "docs/m.md": myst}
+    )
+    repo.docbuild("html", "--verify", *VENV)
+    tree = parsed(text := repo.page("api.md"))
+    assert texts(tree, "h1, h2, h3") == ["A", "B", "split", "twice"]
+    assert texts(tree, "pre")[:2] == ["split(s, indent='    ')", "template<typename T> T twice(T x)"]
+    assert (texts(tree, "a"), "costs $6. `two  spaces`" in text) == (["link"], True)
+    assert texts(tree, "blockquote > p:last-child") == ["One.", "Two."]
+    assert "Prose." in texts(tree, "p")
+    assert texts(tree, "li")[-1].split() == ["Works", "no"]
+    assert texts(tree, "td") == ["first", "row"]
+    assert re.search(r"- \[x\] done\s+- \[ \] todo", repo.page("m.md"))
+
+
+def test_tabs_keep_their_labels():
+    tabs = "<div role=tablist><button role=tab id=t>Mac</button></div>"
+    tabs += "<div role=tabpanel aria-labelledby=t hidden>"
+    main = pages.main_content(pages.parse(f"<main>{tabs}<p>Text</p></div></main>".encode()))
+    assert markdown.convert(main.html, "a.html")[0] == "**Mac**\n\nText\n"

@@ -156,3 +156,17 @@ def test_one_that_is_too_large_is_left_out(repo, monkeypatch, caplog):
     built = build_html(repo.project(), "v1.0", options=BuildOptions(venv=repo.root / VENV[1]))
     assert "The ePub of 1.0 is left out. It has" in caplog.text
     assert (built.pages > 3, list(built.folder.glob("*.epub"))) == (True, [])
+
+
+def test_the_default_docs_have_them_whatever_html_the_readme_holds(tmp_path):
+    readme = '# Größe\n\n<p><img src="docs/picture.png" alt=a></p>\n\nOne<br>two&nbsp;$x$\n\n- [ ] Soon\n'
+    files = {name: text for name, text in book.FILES.items() if not name.endswith((".rst", "conf.py"))}
+    repo = Clone.create(
+        tmp_path / "shapes", files | {"README.md": readme, "docbuild.toml": 'downloads = ["epub", "pdf"]'}
+    )
+    repo.git("tag", "v1.0")
+    assert repo.json("html", "v1.0", *VENV)["left_out"] == []
+    assert "0 fatals / 0 errors" in run(
+        "java", "-jar", "/usr/share/java/epubcheck.jar", repo.root / "_build/html/shapes-1.0-docs.epub"
+    )
+    assert "not set" not in run("pdftotext", repo.root / "_build/html/shapes-1.0-docs.pdf", "-")

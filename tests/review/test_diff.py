@@ -135,3 +135,12 @@ def test_the_marked_page_holds_both_versions(old, new):
     for other, side in (("added", old), ("removed", new)):
         texts = ["".join(word.text for mark, word in item.words if mark != other) for item in passages]
         assert list(filter(None, texts)) == side
+
+
+def test_a_word_that_becomes_code_is_a_change():
+    old, new = (wording.blocks(f"<p>Set it to {word}.</p>") for word in ("True", "<code>True</code>"))
+    (passage,) = wording.compare(old, new)
+    assert [(mark, word.text) for mark, word in passage.words if mark != "same"] == [
+        ("removed", "True"),
+        ("added", "True"),
+    ]

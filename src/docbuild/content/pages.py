@@ -23,8 +23,8 @@ _MAIN = (
     "body",
 )
 _FURNITURE = (
-    "script, style, noscript, template, button, .headerlink, .viewcode-link, .viewcode-back, .linenos, "
-    ".sphx-glr-timing, .prev-next-area, .pytorch-call-to-action-links, .date-info-last-verified, "
+    "script, style, noscript, template, button:not([role=tab]), .headerlink, .viewcode-link, .viewcode-back, "
+    ".linenos, .sphx-glr-timing, .prev-next-area, .pytorch-call-to-action-links, .date-info-last-verified, "
     "[class^=docbuild-], [id^=docbuild-]"
 )
 _GENERATED = re.compile(r"(_modules|_docbuild)/|(genindex(-.*)?|search|\w+-modindex)(/index)?\.html$")

@@ -235,6 +235,7 @@ class Book(Message):
     files: list[str]  # the ePub, or the LaTeX documents
     macros: dict[str, str]  # the project's own in formulas, each with its definition in LaTeX
     unusable: list[str]  # pictures that it only names
+    engine: str = ""
 
 
 @dataclass

@@ -30,8 +30,9 @@ _OPTIONS = html_to_markdown.ConversionOptions(
 # The converter escapes more than is needed, and programs read the text as it is.
 _NEEDLESS = re.compile(
     r"(?<=[^\W_])\\(?=_[^\W_])|(?<=[^\s>\\])\\(?=[-+=#>])|(?<=[^\s>-] )\\(?=[-+=>])|\\(?=&[^\w#]|< )"
-    r"|(?<=\d)\\(?=[.)]\S)"
+    r"|(?<=\d)\\(?=[.)]\S)|(?<=[^\s\d]\d)\\(?=[.)])|(?<=[^\s>-] \d)\\(?=[.)])"
 )
+_GAP = re.compile(rf"^[ >]*{plain_html.GAP}\n(?:[ >]*\n)?|{plain_html.GAP}", re.MULTILINE)
 
 
 def convert(content: str, path: str) -> tuple[str, str]:
@@ -47,11 +48,12 @@ def convert(content: str, path: str) -> tuple[str, str]:
         node.attrs[name] = link if is_external(link) or link.startswith("/") else _RELATIVE + link
         if "title" in node.attrs:
             del node.attrs["title"]
-    html, formulas = plain_html.simplified(body)
+    html, pieces = plain_html.simplified(body)
     text = _NEEDLESS.sub("", html_to_markdown.convert(html, _OPTIONS).content or "").replace(
         plain_html.BACKSLASH, "\\"
     )
-    text = plain_html.FORMULA.sub(lambda found: formulas[int(found[1])], text).strip() + "\n"
+    text = _GAP.sub("", text).replace(plain_html.SPACE, " ")
+    text = plain_html.VERBATIM.sub(lambda found: pieces[int(found[1])], text).strip() + "\n"
     folder = quote(posixpath.dirname(path))
 
     def from_top(link: re.Match[str]) -> str:

@@ -8,28 +8,46 @@ from docbuild.content import pages
 
 #: Stands for a backslash in code, so that each one in the converter's output is an escape.
 BACKSLASH = "\ufdd3"
-FORMULA = re.compile("\ufdd4(\\d+)\ufdd4")
+#: Stands for a space in code, which the converter would merge with the next.
+SPACE = "\ufdd6"
+#: A paragraph that keeps two quotes apart, and is then removed.
+GAP = "\ufdd7"
+VERBATIM = re.compile("\ufdd4(\\d+)\ufdd4")
 # The parser cannot rename an element, so new tags are written as text with these brackets.
 _AS_TEXT, _AS_TAGS = str.maketrans("<>", "\ufdd0\ufdd1"), str.maketrans("\ufdd0\ufdd1", "<>")
 _LANGUAGES = {"py": "python", "python3": "python", "ipython3": "python", "none": "text", "std": "text"}
 _NOTES = "div.admonition, aside.admonition, .topic, aside.sidebar, div.sidebar"
 _TITLES = ".admonition-title, .topic-title, .sidebar-title, p.rubric, label.sd-tab-label, summary"
 _USELESS = (
-    "svg, input, form, map, .backrefs, .fn-backref, .prompt, [src^='data:'], a[href*='_modules/']:empty, "
+    "svg, input, form, map, .backrefs, .fn-backref, :is(.nbinput, .nboutput) > .prompt, [src^='data:'], "
+    "a[href*='_modules/']:empty, [role=tablist], nav.contents, div.contents, "
     ".sphx-glr-download-link-note, .sphx-glr-signature"
 )
 
 
 def simplified(body: LexborNode) -> tuple[str, list[str]]:
-    """The HTML, and the formulas that `FORMULA` stands for in it."""
-    formulas: list[str] = []
-    for node in body.css(".math"):
-        if node.parent is not None and not any("math" in pages.classes(up) for up in pages.ancestors(node)):
-            formulas.append(_formula(node))
-            _replace(node, "<p>{}</p>" if node.tag == "div" else "{}", f"\ufdd4{len(formulas) - 1}\ufdd4")
+    """The HTML, and the pieces of Markdown that `VERBATIM` stands for in it."""
+    pieces: list[str] = []
+
+    def verbatim(text: str) -> str:
+        pieces.append(text)
+        return f"\ufdd4{len(pieces) - 1}\ufdd4"
+
+    for node in body.css(".math:not(.math *, .container)"):
+        _replace(node, "<p>{}</p>" if node.tag == "div" else "{}", verbatim(_formula(node)))
+    for node in body.css("input[type=checkbox]"):
+        _replace(node, "{} ", verbatim("[x]" if "checked" in node.attributes else "[ ]"))
+    for node in body.css("svg[class*=octicon-], svg[class*=material-icon-]"):
+        _replace(node, "({})", re.findall(r"icon-([\w-]+)", pages.attribute(node, "class"))[-1])
+    tabs = {pages.attribute(tab, "id"): pages.words(tab) for tab in body.css("[role=tab]")}
+    for node in body.css("[role=tabpanel]"):
+        if label := tabs.get(pages.attribute(node, "aria-labelledby")):
+            node.insert_before(_tagged("<p><strong>{}</strong></p>", label))
     for node in reversed(body.css(_USELESS)):
         node.decompose()
-    for node in reversed(body.css("a div, a p")):  # A link is one line.
+    for node in body.css("pre br, dt.sig br"):
+        node.replace_with("\n" if node.parent and node.parent.tag != "dt" else " ")
+    for node in reversed(body.css("a div, a p, a.toc-backref")):  # A link is one line.
         _retag(node, " {} ")
     for table in reversed(body.css("table")):
         _table(table)
@@ -38,7 +56,9 @@ def simplified(body: LexborNode) -> tuple[str, list[str]]:
             up.tag in ("pre", "dt", "code") and (up.tag != "dt" or up.css_first(".descname"))
             for up in pages.ancestors(node)
         ):
-            _replace(node, "<code>{}</code>", pages.words(node).replace("\\", BACKSLASH))
+            _replace(
+                node, "<code>{}</code>", _one_line(node).replace("\\", BACKSLASH).replace("  ", SPACE * 2)
+            )
     for node in body.css("pre"):
         _code(node, _language(node), node.text().strip("\n"))
     for entry in body.css("dl"):
@@ -50,7 +70,8 @@ def simplified(body: LexborNode) -> tuple[str, list[str]]:
         _definitions(entry)
     for selector, tags in (
         (_TITLES, "<p><strong>{}</strong></p>"),
-        (_NOTES, "<blockquote>{}</blockquote>"),
+        (_NOTES, f"<blockquote>{{}}</blockquote><p>{GAP}</p>"),
+        ("iframe, video, audio", "<p>{}</p>"),
         ("div.line-block > div.line:not(:last-child)", "{}<br>"),
         ("div.line", "{}"),
         ("aside, nav, details, figure, figcaption, caption", "<div>{}</div>"),
@@ -59,7 +80,17 @@ def simplified(body: LexborNode) -> tuple[str, list[str]]:
             _retag(node, tags)
     for node in reversed(body.css("object[data]")):
         _replace(node, f'<img src="{pages.attribute(node, "data")}" alt="">', "")
-    return (body.html or "").translate(_AS_TAGS), formulas
+    # Or the link would be a picture.
+    return (body.html or "").replace("!<a ", f"{BACKSLASH}!<a ").translate(_AS_TAGS), pieces
+
+
+def _one_line(node: LexborNode) -> str:
+    """Sphinx keeps a run of spaces, as in a default value, by making them unbreakable."""
+    return re.sub(r"[ \t\r\n]+", " ", node.text()).replace("\xa0", " ").strip()
+
+
+def _tagged(tags: str, text: str) -> str:
+    return tags.translate(_AS_TEXT).replace("{}", text)
 
 
 def _retag(node: LexborNode, tags: str) -> None:
@@ -71,7 +102,7 @@ def _retag(node: LexborNode, tags: str) -> None:
 
 
 def _replace(node: LexborNode, tags: str, text: str) -> None:
-    node.replace_with(tags.translate(_AS_TEXT).replace("{}", text))
+    node.replace_with(_tagged(tags, text))
 
 
 def _formula(node: LexborNode) -> str:
@@ -81,6 +112,10 @@ def _formula(node: LexborNode) -> str:
     tex = pages.attribute(picture, "alt") if picture else (source or node).text().replace(number, "", 1)
     tex = " ".join(re.sub(r"(?<!\\)%.*\n", " ", tex.strip()).split())
     tex = re.sub(r"^\\[(\[](.*)\\[)\]]$", r"\1", tex).strip()
+    if (
+        re.search(r"&|\\\\", tex) and "\\begin" not in tex
+    ):  # MathJax gets that from Sphinx, and a picture not.
+        tex = f"\\begin{{aligned}}{tex}\\end{{aligned}}"
     if any(up.tag in ("td", "th") for up in pages.ancestors(node)):
         tex = tex.replace(r"\|", r"\Vert ").replace("|", r"\vert ").strip()
     tex += f" \\tag{{{number.strip('()')}}}" * bool(number)
@@ -102,15 +137,14 @@ def _code(node: LexborNode, language: str, text: str) -> None:
 
 def _signatures(entry: LexborNode, terms: list[LexborNode]) -> None:
     """A heading with the object's whole name, and its signatures as code."""
-    anchor, short = pages.attribute(terms[0], "id"), pages.words(terms[0].css_first(".descname"))
+    anchor, short = pages.attribute(terms[0], "id"), pages.words(terms[0].css(".descname")[-1])
     outer = (
         up for up in pages.ancestors(entry) if up.tag in ("section", "dd") or "section" in pages.classes(up)
     )
     level = min(max(len(list(outer)), 1) + 1, 6)
-    name = anchor if "." in anchor and anchor.endswith(short) else short
-    heading = f"<h{level}><code>{{}}</code></h{level}>".translate(_AS_TEXT)
-    terms[0].insert_before(heading.replace("{}", name.replace("\\", BACKSLASH)))
-    lines = "\n".join(map(pages.words, terms))
+    name = anchor.removeprefix("c.") if "." in anchor and anchor.endswith(short) else short
+    terms[0].insert_before(_tagged(f"<h{level}><code>{{}}</code></h{level}>", name.replace("\\", BACKSLASH)))
+    lines = "\n".join(map(_one_line, terms))
     for term in terms[1:]:
         term.decompose()
     domain = pages.classes(entry) & {"py", "c", "cpp", "js", "std"}
@@ -138,6 +172,12 @@ def _table(table: LexborNode) -> None:
     ]
     is_layout = pages.classes(table) & {"hlist", "highlighttable", "field-list", "footnote", "citation"}
     if is_layout or table.css_first("pre, td table"):
+        rows = [node for node in own if node.tag == "tr"]
+        heads = [] if is_layout or rows[0].css_first("td") else list(map(pages.words, rows[0].iter()))
+        for each in rows[1:]:  # Each cell takes its column's heading along.
+            for head, cell in zip(heads, list(each.iter()), strict=False):
+                if head and cell.text().strip():
+                    cell.insert_before(_tagged("<p><strong>{}</strong></p>", head))
         for node in reversed(own):
             _retag(
                 node,
@@ -150,7 +190,7 @@ def _table(table: LexborNode) -> None:
         for node in table.css("colgroup"):
             node.decompose()
         _retag(table, "<div>{}</div>" if is_layout else "<ul>{}</ul>")
-    elif own and not table.css_first("thead, th") and (row := table.css_first("tr")):
+    elif own and (row := table.css_first("tr")) and row.css_first("td"):
         # Or its first row would pass for a heading.
-        cells = "<th></th>" * len(row.css("td"))
+        cells = "<th></th>" * len(row.css("th, td"))
         own[0].insert_before(f"<thead><tr>{cells}</tr></thead>".translate(_AS_TEXT))

@@ -3,6 +3,7 @@
 import html
 import posixpath
 import re
+import warnings
 import zipfile
 from collections.abc import Container, Mapping
 from functools import partial
@@ -10,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
+from bs4 import BeautifulSoup
 from latex2mathml.converter import convert
 
 from docbuild.offline import archive
@@ -17,7 +19,7 @@ from docbuild.paths import is_external
 
 _SCRIPT = re.compile(r"<script\b[^<>]*/>|<script\b.*?</script>", re.DOTALL)
 _FORMULA = re.compile(
-    r'(<(span|div) class="math[^<>]*>\s*(?:<span class="eqno">.*?</span>)?)'
+    r'(<(span|div) class="(?:\w+ )?math\b[^<>]*>\s*(?:<span class="eqno">.*?</span>)?)'
     r"\s*(?:\\[(\[]([^<>]*)\\[)\]]|(\\begin[^<>]*))"
     r"\s*(?=</\2>)"
 )
@@ -46,7 +48,7 @@ def finish(book: Path, macros: Mapping[str, str]) -> bytes:
             name: source.read(name) for name in sorted(source.namelist(), key=lambda n: (n != "mimetype", n))
         }
     for name in (name for name in files if name.endswith(".xhtml")):
-        page = _LINK.sub(partial(_link, name, files), _SCRIPT.sub("", files[name].decode()))
+        page = _LINK.sub(partial(_link, name, files), _SCRIPT.sub("", _well_formed(files[name].decode())))
         page = re.sub(r"(?s)<p>(<ul\b.*?</ul>\s*)</p>", r"\1", page)  # as Sphinx writes several results
         files[name] = _FORMULA.sub(lambda found: found[1] + _mathml(found, macros), page).encode()
     for name in (name for name in files if name.endswith(".svg")):
@@ -59,6 +61,16 @@ def finish(book: Path, macros: Mapping[str, str]) -> bytes:
 
     files["content.opf"] = _ITEM.sub(declared, files["content.opf"].decode()).encode()
     return archive.packed(files.items())
+
+
+def _well_formed(page: str) -> str:
+    """HTML in a Markdown source goes into the page as it is, and a reader refuses a page with one `<br>`."""
+    try:
+        ElementTree.fromstring(page)
+    except ElementTree.ParseError:
+        with warnings.catch_warnings(action="ignore"):
+            return BeautifulSoup(page, "html.parser").decode()
+    return page
 
 
 def _link(page: str, files: Container[str], link: re.Match[str]) -> str:

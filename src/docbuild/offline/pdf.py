@@ -10,7 +10,7 @@ from docbuild import process
 from docbuild.errors import DocbuildError
 from docbuild.progress import log
 
-#: What Sphinx needs on Debian and Ubuntu, for each of its engines.
+#: What Sphinx needs on Debian and Ubuntu, for pdflatex, xelatex and lualatex.
 PACKAGES = (
     "latexmk texlive-latex-recommended texlive-latex-extra texlive-fonts-recommended tex-gyre "
     "texlive-xetex texlive-luatex fonts-freefont-otf xindy"
@@ -19,7 +19,7 @@ _GET_LATEX = (
     f"On Debian or Ubuntu, run `sudo apt-get install {PACKAGES}`; elsewhere, install TeX Live or MacTeX. "
     "For GitHub, remove docbuild's workflows and run `docbuild init --github` again."
 )
-_ERROR = re.compile(r"^! .*(?:\n.*){0,8}?\nl\.\d+ .*|^! .*|^.*(?:command|: ) not found.*", re.MULTILINE)
+_ERROR = re.compile(r"^! .*(?:\n.*){0,8}?\nl\.\d+ .*|^! .*|^.*(?:command|:) not found.*", re.MULTILINE)
 _LACKING = re.compile(r"^No U\+(\w+)$|^Missing character: .*\(U\+(\w+)\)", re.MULTILINE)
 _WIDE_MATRICES = r"\ifcsname c@MaxMatrixCols\endcsname\addtocounter{MaxMatrixCols}{40}\fi"
 _ID = re.compile(rb"/ID ?\[ ?<([0-9A-Fa-f]{32})> ?<([0-9A-Fa-f]{32})> ?\]")
@@ -30,10 +30,9 @@ def require_latex(variables: Mapping[str, str]) -> None:
         raise DocbuildError("download-failed", "LaTeX is not installed: there is no latexmk.", _GET_LATEX)
 
 
-def typeset(tex: Path, variables: Mapping[str, str], epoch: int, timeout: float) -> bytes:
+def typeset(tex: Path, engine: str, variables: Mapping[str, str], epoch: int, timeout: float) -> bytes:
     """As the Makefile that Sphinx writes would, which Windows could not run."""
-    japanese = tex.with_name("latexmkjarc").exists() and "latexmkjarc" in _read(tex.with_name("Makefile"))
-    how = ["-r", "latexmkjarc", "-pdfdvi"] if japanese else ["-pdf"]
+    how = ["-r", "latexmkjarc", "-pdfdvi"] if engine in ("platex", "uplatex") else ["-pdf"]
     command = [
         "latexmk",
         *how,
@@ -93,4 +92,4 @@ def _failure(output: str) -> DocbuildError:
         r"\.(sty|cls|def)' not found|: +not found|command not found|font.*(found|loadable)", cause, re.I
     ):
         remedy = f"A part of LaTeX may be missing. {_GET_LATEX}"
-    return DocbuildError("download-failed", f"LaTeX stopped: {cause}", remedy, output)
+    return DocbuildError("download-failed", f"LaTeX stopped: {cause.rstrip('.')}.", remedy, output)

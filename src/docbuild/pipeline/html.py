@@ -32,6 +32,7 @@ class Html:
     warnings: tuple[BuildWarning, ...]
     rebuilt: Mapping[str, str]  #: Why each page was rendered, for those not taken from the cache.
     cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
+    left_out: tuple[str, ...] = ()  #: The downloads that could not be made.
 
 
 def build_html(
@@ -67,8 +68,8 @@ def build_html(
             _write(folder, names, stamp.stamped(built.rendered, label))
     rendered = built.rendered
     pages = sum(map(is_page, names))
-    costs = rendered.rebuilt, rendered.cache_limit
-    return Html(rendered.stamp, revision.commit, folder, bundle, pages, rendered.warnings, *costs)
+    more = rendered.rebuilt, rendered.cache_limit, rendered.left_out
+    return Html(rendered.stamp, revision.commit, folder, bundle, pages, rendered.warnings, *more)
 
 
 def standalone_label(project: Project, rendered: Rendered) -> Label:

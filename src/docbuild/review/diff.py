@@ -41,6 +41,13 @@ class PageChange:
         marked = (item for passage in self.passages for item in passage.words)
         return sum(mark == change and bool(re.search(r"\w", word.text)) for mark, word in marked)
 
+    @property
+    def size(self) -> str:
+        added, removed = self.count("added"), self.count("removed")
+        if added or removed:
+            return f"+{added} -{removed} words"
+        return "punctuation or spacing" if any(each.changed for each in self.passages) else "same words"
+
 
 @dataclass(frozen=True)
 class Changes:

@@ -62,6 +62,7 @@ class Block:
         if self.kind == "signature" and (parts := re.match(r"([\w. ]*)(.*)", self.text)):
             return "".join(parts[1].split()) + canonical(parts[2])
         text = self.text.translate(_TYPOGRAPHY) + "".join(word.meant for word in self.words)
+        text += "".join(word.text for word in self.words if word.style == "code")
         # Sphinx has changed its own words over the years.
         return re.sub(r"^New in version", "Added in version", text).removesuffix(
             ":" if self.kind == "dt" else ""
@@ -219,7 +220,9 @@ def _whole(block: Block, change: Change) -> Passage:
 
 
 def edited(old: Block, new: Block) -> Passage:
-    first, second = ([(word.text, word.meant) for word in block.words] for block in (old, new))
+    first, second = (
+        [(word.text, word.meant, word.style == "code") for word in block.words] for block in (old, new)
+    )
     steps = SequenceMatcher(None, first, second, autojunk=len(second) > 2000).get_opcodes()
     words: list[tuple[Change, Word]] = []
     removed: list[Word] = []

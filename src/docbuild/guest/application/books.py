@@ -33,12 +33,13 @@ class _Hooks(Hooks):
 def write(job: Job, task: WriteBook) -> Book:
     hooks = _Hooks()
     with start(job, hooks) as sphinx:
-        sphinx.use_cores()
         sphinx.app.build()
         config = sphinx.app.config
     os.rename(job.html, task.out)
     if job.builder == "latex":
-        return Book([each[1] for each in config.latex_documents], {}, sorted(hooks.unusable))
+        return Book(
+            [each[1] for each in config.latex_documents], {}, sorted(hooks.unusable), config.latex_engine
+        )
     return Book(
         sorted(map(os.path.basename, glob.glob(os.path.join(glob.escape(task.out), "*.epub")))),
         _macros(config),
@@ -48,6 +49,8 @@ def write(job: Job, task: WriteBook) -> Book:
 
 def _describe(_app: Any, config: Any) -> None:
     """An ePub is invalid with any of these empty."""
+    if config.author.lower() in ("unknown", "author name not set"):
+        config.author = config.project
     config.version = config.version or config.release
     config.epub_copyright = config.epub_copyright or config.epub_author or config.project
     config.epub_author = config.epub_author or config.project

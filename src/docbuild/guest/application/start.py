@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Iterator
 
+from ..digests import digest
 from ..job import Job, inside
 from ..protocol import Pages, Progress
 from ..sphinx_api import interpreter, startup
@@ -119,6 +120,7 @@ class Application:
         self.hooks.setup(app, self.placeholders)
         kernels.setup(app, self.job, self.hooks.unobserved)
         docstring_lines.setup(app)
+        startup.label_myst_equations(lambda: f"{digest(app.env.docname)[:8]}-{app.env.new_serialno('myst')}")
         pytorch_theme.setup(app, self.job.templates)
         if self.job.builder.endswith("html"):  # Nothing stamps a book.
             app.connect("config-inited", self._hide_dates)

@@ -176,7 +176,9 @@ class _Asker:
 
         parts, tables = urlsplit(page), self.setting("request_headers", {})
         origin = f"{parts.scheme}://{parts.netloc}"
-        own = next((tables[key] for key in (origin, f"{origin}/", page, "*") if key in tables), {})
+        own: dict[str, str] = next(
+            (tables[key] for key in (origin, f"{origin}/", page, "*") if key in tables), {}
+        )
         agent = getattr(self.config, "user_agent", None) or "Mozilla/5.0 (compatible) Sphinx docbuild"
         certificates = getattr(self.config, "tls_cacerts", None)
         if isinstance(certificates, dict):

@@ -68,6 +68,12 @@ VIEWCODE_MODULES = Internal(
     "Read to mend the links back from source pages, and replaced to cache those pages one by one.",
     _ALWAYS,
 )
+MYST_LABEL = Internal(
+    "myst_parser.mdit_to_docutils.sphinx_:SphinxRenderer._random_label",
+    "Replaced, as it gives each numbered equation a new anchor in each build.",
+    (0, 0),
+    (0, 0),
+)
 IMPORT = Internal("builtins:__import__", "Patched to give conf.py the commit's time as the clock.", _ALWAYS)
 ZIP_MEMBER = Internal("zipfile:ZipInfo.__init__", "Patched to keep the time out of zip files.", _ALWAYS)
 LIST_NAMES = Internal("os:listdir", "Patched to give the same order on every file system.", _ALWAYS)

@@ -60,6 +60,11 @@ def on_build_date(text: Callable[[str], str]) -> None:
     internals.BUILD_DATE.set(lambda pattern, **_: text(pattern))
 
 
+def label_myst_equations(label: Callable[[], str]) -> None:
+    if internals.MYST_LABEL.place.partition(":")[0] in sys.modules:
+        internals.MYST_LABEL.set(staticmethod(label))
+
+
 def report_warnings_at_once() -> None:
     internals.PENDING_WARNINGS.set(nullcontext)
     internals.ONCE_FILTER.set(logging.Filter)

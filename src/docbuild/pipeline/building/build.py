@@ -71,7 +71,7 @@ def build(
                 from docbuild.pipeline.building import downloads
 
                 ready = held.enter_context(fresh()) if options.verify else ready
-                rendered = downloads.add(ready, built.rendered, kinds, folder, options.processes)
+                rendered = downloads.add(ready, built.rendered, kinds, folder)
                 built = replace(built, rendered=rendered)
         yield built
 

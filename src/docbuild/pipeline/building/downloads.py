@@ -15,14 +15,14 @@ from docbuild.records import Label, Rendered, Workspace
 from docbuild.site import limits
 
 
-def add(ready: Workspace, rendered: Rendered, kinds: tuple[str, ...], scratch: Path, jobs: int) -> Rendered:
-    """One that fails is named and left out."""
+def add(ready: Workspace, rendered: Rendered, kinds: tuple[str, ...], scratch: Path) -> Rendered:
+    """One that fails is named and left out. Sphinx gets one core, as old ones may hang on several."""
     files, left_out = {}, []
     for kind in (kind for kind in DOWNLOADS if kind in kinds):
         name = download_name(rendered.title, rendered.stamp, kind)
         stage(f"Making the {DOWNLOADS[kind]}")
         try:
-            data = _MAKERS[kind](ready, rendered, scratch / kind, jobs)
+            data = _MAKERS[kind](ready, rendered, scratch / kind)
             if len(data) > limits.MAX_FILE_BYTES:
                 cause = f"It has {len(data) / (1 << 20):,.0f} MiB, and GitHub refuses files over 100 MiB."
                 raise DocbuildError("download-failed", cause, "Take it out of `downloads`.")
@@ -42,10 +42,10 @@ def _with_builder(ready: Workspace, builder: str) -> Workspace:
     return replace(ready, checkout=replace(ready.checkout, builder=builder))
 
 
-def _zip(ready: Workspace, rendered: Rendered, folder: Path, jobs: int) -> bytes:
+def _zip(ready: Workspace, rendered: Rendered, folder: Path) -> bytes:
     if rendered.builder != "html":  # From a disk, a link to a folder shows a list of files.
         ready = _with_builder(ready, "html")
-        with render.Renderer(ready, jobs=jobs) as renderer:
+        with render.Renderer(ready) as renderer:
             rendered = replace(renderer.render(folder, render.Mode.PLAIN), markdown=False)
         secrets.refuse_in_site(folder, ready)
         rendered = extras.add(ready, rendered)
@@ -56,8 +56,8 @@ def _zip(ready: Workspace, rendered: Rendered, folder: Path, jobs: int) -> bytes
         return html_zip.pack(top, kept, lambda: environment.mathjax(ready.settings, held))
 
 
-def _book(ready: Workspace, builder: str, folder: Path, jobs: int) -> tuple[Path, Book]:
-    book = render.ask(_with_builder(ready, builder), WriteBook(str(folder)), jobs)
+def _book(ready: Workspace, builder: str, folder: Path) -> tuple[Path, Book]:
+    book = render.ask(_with_builder(ready, builder), WriteBook(str(folder)))
     secrets.refuse_in_site(folder, ready)
     if not book.files or not (folder / book.files[0]).is_file():
         remedy = "Check `latex_documents` and the `epub_` values in conf.py."
@@ -72,15 +72,16 @@ def _book(ready: Workspace, builder: str, folder: Path, jobs: int) -> tuple[Path
     return folder / book.files[0], book
 
 
-def _epub(ready: Workspace, _rendered: Rendered, folder: Path, jobs: int) -> bytes:
-    file, book = _book(ready, "epub", folder, jobs)
+def _epub(ready: Workspace, _rendered: Rendered, folder: Path) -> bytes:
+    file, book = _book(ready, "epub", folder)
     return epub.finish(file, book.macros)
 
 
-def _pdf(ready: Workspace, _rendered: Rendered, folder: Path, jobs: int) -> bytes:
+def _pdf(ready: Workspace, _rendered: Rendered, folder: Path) -> bytes:
     variables, epoch = ready.environment.variables, int(ready.checkout.revision.date.timestamp())
     pdf.require_latex(variables)
-    return pdf.typeset(_book(ready, "latex", folder, jobs)[0], variables, epoch, ready.settings.timeout)
+    tex, book = _book(ready, "latex", folder)
+    return pdf.typeset(tex, book.engine, variables, epoch, ready.settings.timeout)
 
 
 _MAKERS = {"zip": _zip, "epub": _epub, "pdf": _pdf}

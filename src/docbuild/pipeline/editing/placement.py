@@ -42,6 +42,7 @@ class VersionResult:
     cache_limit: str = ""  #: What kept the page cache from sparing all pages, or most.
     differences: tuple[str, ...] = ()  #: With `verify`, the files and warnings that the cache got wrong.
     varying: tuple[str, ...] = ()  #: With `verify`, the files that show times or random numbers.
+    left_out: tuple[str, ...] = ()  #: The downloads that could not be made.
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ def _is_rival_tag(entry: Entry, present: Entry) -> bool:
 def result_of(build: Build, status: Status, reason: str = "") -> VersionResult:
     revision, rendered = build.revision, build.rendered
     result = VersionResult(revision.name, revision.commit, status, rendered.stamp, reason)
-    result, found = replace(result, varying=build.varying), build.differences
+    result, found = replace(result, varying=build.varying, left_out=rendered.left_out), build.differences
     return replace(result, warnings=rendered.warnings, cache_limit=rendered.cache_limit, differences=found)
 
 
