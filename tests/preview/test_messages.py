@@ -173,3 +173,45 @@ def test_the_default_reference_leaves_out_what_the_projects_pages_document(bare,
     }
     assert {name for is_default, name in found if is_default} == left
     assert len(found) == 3
+
+
+def test_a_bare_name_is_from_the_current_module_and_excluded_members_stay(bare):
+    text = "A\n=\n\n.. automodule:: shapes\n   :members:\n   :exclude-members: b\n\n"
+    text += ".. autofunction:: a\n   :no-index:\n"
+    bare.write(
+        {MODULE: "def a(): 'A.'\ndef b(): 'B.'", "src/shapes/more.py": "def a(): 'A.'", "docs/a.rst": text}
+    )
+    assert bare.json("check", "--only", "coverage,warnings", *VENV) == []
+
+
+def test_a_name_that_is_imported_when_asked_for(bare):
+    lazy = "__all__ = ['z']\ndef __getattr__(name):\n    if name != 'z': raise AttributeError\n"
+    lazy += "    from ._z import z\n    return z"
+    bare.write({MODULE: lazy, "src/shapes/_z.py": "def z(): 'Late.'"})
+    bare.docbuild("html", *VENV)
+    assert "Late." in bare.page("api/shapes.html")
+    bare.write({"src/shapes/_z.py": "def z(:"})
+    assert "src/shapes/_z.py:1: shapes.z cannot be imported" in bare.docbuild("html", *VENV).stderr
+
+
+def test_mistakes_behind_autosummary_includes_and_paragraphs(repo):
+    listing = (
+        "API\n===\n\nOne *fine*\nand `open.\n\nText\n:bad:`x`\n\n.. include:: ../N.rst\n   :start-line: 2\n\n"
+    )
+    listing += ".. autosummary::\n   :toctree: made\n\n   shapes.more.f\n"
+    repo.write(
+        {
+            "docs/conf.py": 'extensions = ["sphinx.ext.autosummary"]',
+            "docs/api.rst": listing,
+            "N.rst": "N\n=\n\nText.\n\n:worse:`x`\n",
+            "src/shapes/more.py": "def f():\n    'Sum :ref:`Lost`.'\n",
+        }
+    )
+    assert sorted(places(repo)) == [
+        ("N.rst", 6),
+        ("docs/api.rst", 5),
+        ("docs/api.rst", 8),
+        ("src/shapes/more.py", 2),
+    ]
+    repo.write({"src/shapes/more.py": "def f(:\n"})
+    assert "src/shapes/more.py:1: SyntaxError" in repo.docbuild("html", *VENV, status=1).stderr

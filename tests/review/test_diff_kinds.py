@@ -141,3 +141,29 @@ def test_a_module_that_cannot_be_imported_is_said_to_be_the_cause(tmp_path):
     said = repo.docbuild("diff", "--markdown", "--html", tmp_path / "report.html", *VENV).stdout
     for text in (said, (tmp_path / "report.html").read_text()):
         assert "src/shapes/more.py:1: shapes.more cannot be imported (ModuleNotFoundError" in text
+
+
+def test_titled_links_linked_pictures_modules_and_settings(repo):
+    def files(target, module, method):
+        functions = "".join(f"def {name}(): 'Do {name}.'\n" for name in ("first", "second"))
+        return {
+            "docs/conf.py": 'extensions = ["sphinx.ext.autodoc", "myst_parser"]',
+            "docs/api.rst": f"API\n===\n\n.. automodule:: shapes.{module}\n   :members:\n",
+            "docs/m.md": f'# M\n\n[x](https://example.org/{target} "T") [![b](b.svg)]({target}.rst)',
+            "docs/b.svg": "<svg/>",
+            "src/shapes/util.py": None,
+            f"src/shapes/{module}.py": functions + BOX.replace("open", method),
+        }
+
+    repo.commit(files("api", "util", "open"))
+    repo.commit(files("index", "tools", "unlid") | {"docbuild.toml": ""})
+    changes = diff.diff(open_project(repo.root), "main~", "main", OPTIONS)
+    assert [(link["old"], link["new"]) for link in changes.as_json()["links"]] == [
+        ("https://example.org/api", "https://example.org/index"),
+        ("api.html", "index.html"),
+    ]
+    assert section(changes, "API") == [
+        "  > shapes.util (likely renamed to shapes.tools), with 4 members",
+        "  > shapes.util.Box.open (likely renamed to shapes.tools.Box.unlid)",
+    ]
+    assert "docbuild.toml is left out" in changes.notes[0]

@@ -10,7 +10,7 @@ import pytest
 
 from support import VENV
 
-STATIC = b'<html><body><h1 id="here">Hello</h1></body></html>'
+STATIC = b'<html><body><h1 id="here">Hello</h1><p id="q&amp;a"></p></body></html>'
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -75,6 +75,7 @@ def test_only_what_is_surely_dead_fails(repo, other):
         "flaky",
         "to-200",
         "page#here",
+        "page#q&a",
         "app#later",
         "401",
         "403",

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from docbuild.content.pages import OVERLOAD, ApiObject
@@ -107,6 +108,14 @@ def renames(removed: Sequence[ApiObject], added: Sequence[ApiObject]) -> dict[st
         owner, _, member = name.rpartition(".")
         if owner in found and f"{found[owner]}.{member}" in new:
             found[name] = f"{found[owner]}.{member}"
+    for owner, to in list(found.items()):  # A member may be renamed while its class moves.
+        left = [item for item in removed if item.name.rpartition(".")[0] == owner and item.name not in found]
+        if left:
+            free = [
+                each for each in added if each.name.startswith(f"{to}.") and each.name not in found.values()
+            ]
+            carried = [replace(item, name=to + item.name.removeprefix(owner)) for item in left]
+            found |= {owner + old.removeprefix(to): name for old, name in renames(carried, free).items()}
     return dict(sorted(found.items()))
 
 

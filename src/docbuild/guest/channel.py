@@ -153,7 +153,8 @@ def _telling(group: object, job: Job) -> BaseException | None:
 
     def depth(error: BaseException) -> int:
         inner = error.__cause__ or error.__context__
-        files = (frame.filename for frame in traceback.extract_tb(error.__traceback__))
+        files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+        files += [error.filename or ""] if isinstance(error, SyntaxError) else []  # That file never ran.
         own = sum(name.startswith((job.root + os.sep, *job.library)) for name in files)
         return own + (depth(inner) if inner else 0)
 

@@ -270,6 +270,7 @@ class Module(Message):
     name: str
     members: list[Member]
     automatic: bool  # autodoc would choose the same members
+    lazy: bool  # some of them are made when they are asked for, so autodoc does not list them
 
 
 @dataclass

@@ -4,8 +4,10 @@ import ast
 import functools
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 
+_MARKUP = re.compile(r"``.+?``|(?<!\w)(\*\*|[*`|])[^\s*`|][^*`|]*(?<!\s)\1(?![^\W_])|\\.", re.DOTALL)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -93,12 +95,24 @@ def _line_in(docstrings: list[ast.Constant], line: int, message: str, excerpt: s
     def likeness(at: int) -> tuple[bool, float, int]:
         own = set(re.findall(r"\w+|[*`|]", lines[at][1]))
         return (
-            bool(named) and named in lines[at][1],
+            bool(named) and named.lower() in lines[at][1].lower(),
             len(own & wanted) / (len(own | wanted) or 1),
             -abs(at - guess),
         )
 
-    return lines[max(range(len(lines)), key=likeness)][0]
+    best = max(range(len(lines)), key=likeness)
+    return lines[best + within_paragraph([text for _, text in lines[best:]], message)][0]
+
+
+def within_paragraph(lines: list[str], message: str) -> int:
+    """Docutils names the line where a paragraph starts. This counts those from there to the mistake."""
+    named, text = quoted(message).lower(), "\n".join(takewhile(str.strip, lines)).lower()
+    if "start-string without end-string" in message:
+        blanked = _MARKUP.sub(lambda found: re.sub(r"[^\n]", "x", found[0]), text)
+        at = found.start() if (found := re.search(r"(?<!\w)[*`|]+\S", blanked)) else 0
+    else:
+        at = max(text.find(named), 0)
+    return text.count("\n", 0, at)
 
 
 def quoted(message: str) -> str:

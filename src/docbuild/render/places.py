@@ -10,8 +10,7 @@ from functools import cache
 from docbuild.paths import walk
 from docbuild.records import BuildWarning, Checkout
 from docbuild.render import starter
-from docbuild.render.docstrings import quoted
-from docbuild.text import decode
+from docbuild.render.docstrings import quoted, within_paragraph
 
 INCLUDE = re.compile(r"^[ \t]*(?:\.\. (?:md)?include::|(?:`{3,}|:{3,})\{include\})[ \t]+(\S+)", re.MULTILINE)
 _LITERAL = re.compile(r"literalinclude(?:::|\})[ \t]+(\S+)")
@@ -46,6 +45,8 @@ class Places:
         elif "[myst." in warning.message and warning.line:
             warning = self._in_included_markdown(warning, warning.line)
         path, line = warning.path, warning.line
+        if line and not path.endswith(".py") and not untitled:
+            line += self._offset(path, line, warning.message)
         if path in self._copies:
             path, added = self._copies[path]
             line = line and max(line - added, 1)
@@ -87,10 +88,23 @@ class Places:
         is_elsewhere = len(included) == 1 and re.match(r"\s|```|:|\.\. |$", paragraph)
         return replace(warning, path=included[0]) if is_elsewhere else warning
 
+    def _offset(self, path: str, line: int, message: str) -> int:
+        lines, named = self._text(path).split("\n")[line - 1 :], quoted(message).lower()
+        holding = [at for at, text in enumerate(lines) if named and named in text.lower()]
+        # The lines of an included file count from where the inclusion starts.
+        if holding and not path.startswith(f"{self._docs}/"):
+            return holding[0]
+        return within_paragraph(lines, message)
+
+    def repeats_summary(self, warning: BuildWarning) -> bool:
+        """Whether it is about a line of autosummary's, which shows the start of a docstring."""
+        above = "\n".join(self._text(warning.path).split("\n")[: warning.line or 0])
+        return bool(re.search(r"autosummary(::|\})[^\n]*(\n([ \t:].*|[\w.~]*))*\Z", above))
+
     def _included(self, page: str, directive: re.Pattern[str]) -> Iterator[str]:
         for target in directive.findall(self._text(page)):
             base = self._docs if target.startswith("/") else posixpath.dirname(page)
             yield posixpath.normpath(posixpath.join(base, target.lstrip("/")))
 
     def _read(self, path: str) -> str:
-        return decode((self._root / path).read_bytes()) if os.path.isfile(self._root / path) else ""
+        return (self._root / path).read_text("utf-8", "replace") if os.path.isfile(self._root / path) else ""

@@ -41,6 +41,7 @@ class FrontPage:
     taken: set[str]  #: The names of the project's own pages.
     files: dict[str, bytes] = field(default_factory=dict)
     pages: dict[Path, str] = field(default_factory=dict)
+    copies: dict[Path, str] = field(default_factory=dict)  #: Those that do not include their source.
     shifts: dict[str, int] = field(default_factory=dict)  #: Lines that a page has before its source's first.
 
     def write(self, title: str) -> str:
@@ -66,6 +67,8 @@ class FrontPage:
             # An included file stays the one source, and warnings name it.
             if body == text and text.encode() == source.read_bytes().replace(b"\r\n", b"\n"):
                 body = f"```{{include}} {path}\n```\n" if markdown else f".. include:: {path}\n"
+            else:
+                self.copies[source] = name
             if not _has_title(text, markdown):
                 self.shifts[name] = 2 if markdown else 3
                 body = f"# {title}\n\n{body}" if markdown else f"{heading(title, '=')}\n\n{body}"

@@ -40,6 +40,7 @@ class _ModulePage:
     members: list[Member]
     automatic: bool
     elsewhere: bool  #: Whether one of the project's own pages has the module's docstring.
+    lazy: bool
     parent: "_ModulePage | None" = None
     children: list[str] = field(default_factory=list)
 
@@ -105,7 +106,10 @@ def generated(checkout: Checkout) -> set[str]:
 
 def starter_files(workspace: Workspace) -> dict[str, bytes]:
     """The project's files, by their paths in the docs folder. None takes the place of a user's file."""
-    return _assemble(workspace, _list_api(workspace)[0])[0]
+    files, front = _assemble(workspace, _list_api(workspace)[0])
+    for source, page in front.copies.items():
+        log.info(f"{page} is a copy of {source.name} with its links rewritten, and will not follow it.")
+    return files
 
 
 def _assemble(workspace: Workspace, listing: list[Module]) -> tuple[dict[str, bytes], FrontPage]:
@@ -177,7 +181,9 @@ def _module_pages(listing: list[Module], own: OwnAutodoc) -> list[_ModulePage]:
     filled = [module.name for module in found if module.members]
     names = {module.name for module in found}
     pages = {
-        module.name: _ModulePage(module.name, module.members, module.automatic, module.name in own.modules)
+        module.name: _ModulePage(
+            module.name, module.members, module.automatic, module.name in own.modules, module.lazy
+        )
         for module in found
         if (
             module.name.rpartition(".")[0] not in names

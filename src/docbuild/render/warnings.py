@@ -22,7 +22,15 @@ def parse(texts: Iterable[str], checkout: Checkout, modules: Mapping[str, Path])
     """`texts` name files from the top of the checkout."""
     docstrings = Docstrings(checkout.root, modules)
     found = [_one(redact(text), docstrings) for text in texts]
-    return tuple(dict.fromkeys(map(Places(checkout).corrected, found))) if found else ()
+    if not found:
+        return ()
+    places, in_code = Places(checkout), {each.message for each in found if each.path.endswith(".py")}
+    own = (
+        each
+        for each in found
+        if each.path.endswith(".py") or each.message not in in_code or not places.repeats_summary(each)
+    )
+    return tuple(dict.fromkeys(map(places.corrected, own)))
 
 
 def _one(text: str, docstrings: Docstrings) -> BuildWarning:

@@ -111,15 +111,14 @@ def diff(
         source.working_tree(project) if new is None else source.resolve(project, new),
     )
     before, after = (_built(project, revision, options or BuildOptions()) for revision in revisions)
-    found = compare(before, after, project.settings.redirects)
-    if (
-        new is not None
-        and revisions[1].commit == project.git.commit_of("HEAD")
-        and source.working_tree(project).dirty
-    ):
-        note = f"Uncommitted edits are left out. To include them, do not name {new}."
-        return replace(found, notes=(note, *found.notes))
-    return found
+    found, notes = compare(before, after, project.settings.redirects), []
+    is_head = new is not None and revisions[1].commit == project.git.commit_of("HEAD")
+    if is_head and source.working_tree(project).dirty:
+        notes.append(f"Uncommitted edits are left out. To include them, do not name {new}.")
+    commits = [revision.commit for revision in revisions if not revision.working_tree]
+    if project.git.attempt("diff", "--name-only", *commits, "--", project.root / "docbuild.toml").data:
+        notes.append("The change of docbuild.toml is left out: both sides are built with today's settings.")
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def diff_published(project: Project, old: str, new: str) -> Changes:

@@ -1,5 +1,6 @@
 """Words the changes for a report, each once: a class stands for its members, and a rename for both names."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,16 +29,25 @@ def api_entries(changes: Changes) -> list[Entry]:
         *changes.api_changed,
     ]
     pairs[:0] = [(None, item) for item in added.values()]
-    entries: dict[tuple[str, str], Entry] = {}
+    entries = {(old.name, new.name): Entry(old, new) for old, new in _moved_modules(changes)}
     for old, new in pairs:
         names = (old.name if old else "", new.name if new else "")
         signatures = changes.signatures.get(names[1])
         owner = next((each for each in _owners(*names) if each in entries), None)
-        if owner and not signatures:
+        is_carried = not (old and new) or Entry(old, new).how != "renamed"
+        if owner and is_carried and not signatures:
             entries[owner] = entries[owner]._replace(members=entries[owner].members + 1)
         else:
             entries[names] = Entry(old, new, 0, signatures)
     return list(entries.values())
+
+
+def _moved_modules(changes: Changes) -> Iterator[tuple[ApiObject, ApiObject]]:
+    gone = {address.partition("#module-")[2] for address in changes.broken}
+    moves = Counter((old.rpartition(".")[0], new.rpartition(".")[0]) for old, new in changes.renamed.items())
+    for (old, new), count in moves.items():
+        if old in gone and old != new and count > 1:
+            yield ApiObject(old, "module", "", "", ""), ApiObject(new, "module", "", "", "")
 
 
 def _owners(old: str, new: str) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ from docbuild.stamp import unstamp
 _NUMBERED = re.compile(
     r"(id|index-|footnote-reference-|equation-.*-|codecell|sd-tab-\w+-|tab-set--|panel-|tab-)[\d-]+.*|"
 )
+_INTERSPHINX = re.compile(r"[(\uff08].+[)\uff09]")  # The title of its links: "(in Python v3.13)".
 _NO_LINKS = {"toc-backref", "footnote-reference", "fn-backref"}
 
 
@@ -82,9 +83,9 @@ def _target(link: LexborNode, path: str) -> str:
     """Where a link leads, from the version's folder. Empty where that is none of the author's doing."""
     address = pages.attribute(link, "href")
     if is_external(address) or address.startswith("/"):
-        return "" if "title" in link.attributes else address  # That is intersphinx's.
+        return "" if _INTERSPHINX.fullmatch(pages.attribute(link, "title")) else address
     file, mark, anchor = unquote(address).partition("#")
-    if pages.classes(link) & _NO_LINKS or link.css_first("img"):
+    if pages.classes(link) & _NO_LINKS or "_images/" in file:
         return ""
     file = (
         posixpath.normpath(posixpath.join(posixpath.dirname(path), file)) + "/" * file.endswith("/")

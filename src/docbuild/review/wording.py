@@ -89,7 +89,7 @@ class Passage:
             twins = (old for old in gone if old.text == word.text and (old.label or word.label))
             if old := next((old for old in twins if old.label in ("", word.label) or not word.label), None):
                 gone.remove(old)
-                if old.meant != word.meant:
+                if old.meant != word.meant and old.target != word.target:
                     yield word.label or old.label, old.target, word.target
 
 
@@ -128,7 +128,11 @@ def blocks(content: str, meant: Callable[[str], str] = str) -> list[Block]:
                     own.append(Word("\t" if tag[0] == "t" else " "))
                 elif (target := pages.attribute(node, "data-target")) and kind != "signature" and own[start:]:
                     at = next((at for at in range(start, len(own)) if not own[at].text.isspace()), start)
-                    own[at] = own[at]._replace(target=target, label=pages.words(node), meant=meant(target))
+                    own[at] = own[at]._replace(
+                        target=target,
+                        label=pages.words(node) or own[at].text,
+                        meant=own[at].meant + meant(target),
+                    )
 
     if body := LexborHTMLParser(content).body:
         visit(body, "p", 0, "")

@@ -25,7 +25,7 @@ def run(task: ListApi) -> ApiListing:
     modules = []
     for name, members in homes.items():
         module = library.modules[name]
-        automatic = declared(module)
+        automatic, listed = declared(module), set(dir(module))
         if automatic is None:
             public = ((key, value) for key, value in list(vars(module).items()) if not key.startswith("_"))
             automatic = [key for key, value in public if attribute(value, "__module__") == name]
@@ -41,5 +41,7 @@ def run(task: ListApi) -> ApiListing:
         ]
         # Where autodoc would choose the same members, the page need not list them.
         same = set(automatic) == {member for member, _ in members}
-        modules.append(Module(name, described, automatic=same))
+        modules.append(
+            Module(name, described, automatic=same, lazy=any(key not in listed for key, _ in members))
+        )
     return ApiListing(modules, library.failures)

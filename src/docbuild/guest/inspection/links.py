@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import email.utils
+import html
 import re
 import socket
 import time
@@ -22,6 +23,8 @@ _LARGEST_PAGE = 20 << 20
 _GOOD, _DEAD, _UNSURE, _NO_HOST = "good", "dead", "unsure", "no such host"
 # Scripts may make any anchor, except on a page of Sphinx's.
 _STATIC = re.compile(rb"documentation_options|content=.Docutils")
+# The page sends readers on, or is in another encoding.
+_UNCLEAR = re.compile("http-equiv=.?refresh|\ufffd", re.IGNORECASE)
 
 
 class _Ignored(Exception):
@@ -113,8 +116,8 @@ class _Asker:
             verdict = _UNSURE if attempt and verdict != earlier else verdict
         if body is None:
             return dict.fromkeys(anchors, (verdict, reason))
-        is_static = b"<script" not in body.lower() or _STATIC.search(body)
-        text = unquote(body.decode("utf-8", "replace"))
+        text = html.unescape(unquote(body.decode("utf-8", "replace")))
+        is_static = (b"<script" not in body.lower() or _STATIC.search(body)) and not _UNCLEAR.search(text)
         flags = re.IGNORECASE * _matches(self.setting("case_insensitive_urls", []), page)
 
         def judge(anchor: str) -> tuple[str, str]:

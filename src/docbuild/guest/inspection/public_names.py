@@ -40,14 +40,22 @@ class Library:
             # A missing extra or a script is no fault of the library; anything else is.
             missing = isinstance(error, ImportError) and not self.owns(error.name or "")
             optional = name not in self.roots and (missing or isinstance(error, SystemExit))
-            reason = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
-            self.failures.append(ImportFailure(name, optional, reason, traceback.format_exc()))
+            self._failed(name, optional, error)
             return
+        for member in declared(module) or ():  # A module may import these when they are asked for.
+            try:
+                hasattr(module, member)
+            except Exception as error:
+                self._failed(f"{name}.{member}", True, error)
         is_alias = getattr(module, "__name__", name) != name
         if name in self.roots or not is_alias:
             self.modules[name] = module
             for child in _children(module):
                 self._load(name + "." + child)
+
+    def _failed(self, name: str, optional: bool, error: BaseException) -> None:
+        reason = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+        self.failures.append(ImportFailure(name, optional, reason, traceback.format_exc()))
 
     def ignores(self, name: str) -> bool:
         return any(fnmatchcase(name, item) or fnmatchcase(name, item + ".*") for item in self.ignore)
