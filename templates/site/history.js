@@ -41,7 +41,10 @@ function whereabouts(site, steps, name, page, anchor) {
   const sought = last ?? steps.find((step) => isAt(step, page, anchor));
   const link = (version, { at }, text) => element("a", { href: site.folder(version) + at }, text);
   const told = [code(sought.name)];
-  if (!state) return [...told, " is not in this version. It came ", ...when(site, steps[0], steps[0].at), "."];
+  if (!state) {
+    const how = steps[0].how === "added" ? " is not in this version. It came " : " is not in these docs. It was first documented ";
+    return [...told, how, ...when(site, steps[0], steps[0].at), "."];
+  }
   if (!last) {
     return [...told, ...state.at ? [" is at ", link(name, state, code(state.name)), " in this version."] : [" is not in this version."]];
   }
