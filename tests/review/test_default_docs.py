@@ -235,3 +235,31 @@ def test_other_themes_need_no_conf(tmp_path, theme, mark):
     html = LexborHTMLParser(repo.page("api/shapes.html"))
     assert html.css_first(mark)
     assert "shapes.area" in pages.anchors(html)
+
+
+@pytest.mark.parametrize(
+    "readme",
+    [
+        {},
+        {
+            "README.md": None,
+            "README.rst": "Shapes\n======\n\nAreas of it. `News <CHANGELOG.md>`_, ``<CHANGELOG.md>`_``.\n\n"
+            ".. image:: art/logo.png\n   :target: LICENSE\n",
+            "CHANGELOG.md": "# Changes\n",
+        },
+    ],
+)
+def test_after_init_a_readme_with_links_is_still_the_one_source(tmp_path, readme):
+    files = {name: text for name, text in (FILES | readme).items() if text and "/nn/" not in name}
+    repo = Repo.create(tmp_path / "shapes", files)
+    file, fronts = next(repo.root.glob("README.*")), []
+    for _ in ("before init", "after it"):
+        repo.docbuild("html", "--strict", *VENV)
+        fronts.append(pages.main_content(pages.parse(repo.page("index.html").encode())).html)
+        repo.docbuild("init", *VENV)
+    assert fronts[0] == fronts[1]
+    text = file.read_text().replace("Areas of", "Sizes of") + "\nAn {nope}`x` or :nope:`x`.\n"
+    file.write_text(text)
+    found = [each for each in repo.json("html", *VENV)["warnings"] if "nope" in each["message"]]
+    assert [(each["path"], each["line"]) for each in found] == [(file.name, text.count("\n"))]
+    assert "Sizes of" in repo.page("index.html")

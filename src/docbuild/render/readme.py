@@ -19,7 +19,7 @@ _MARKDOWN_TARGETS = re.compile(
     re.MULTILINE,
 )
 _REST_TARGETS = re.compile(
-    r"``[^`\n]+``|^[ \t]*\.\. (?:\|[^|\n]+\| )?(?:image|figure|include|literalinclude)::[ \t]+(?P<file>\S+)"
+    r"``.+?``|^[ \t]*\.\. (?:\|[^|\n]+\| )?(?:image|figure|include|literalinclude)::[ \t]+(?P<file>\S+)"
     rf"|<(?P<link>[^<>\s]+)>`_|^[ \t]*(?:\.\. _[^:\n]+:|:target:)[ \t]+(?P<reference>\S+)|{_HTML}",
     re.MULTILINE,
 )
@@ -39,6 +39,8 @@ class FrontPage:
 
     checkout: Checkout
     taken: set[str]  #: The names of the project's own pages.
+    relinks_later: bool = False  #: Whether `conf.py` will rewrite the links, as it includes each document.
+    links: dict[str, dict[str, str]] = field(default_factory=dict)  #: For that, by the included file.
     files: dict[str, bytes] = field(default_factory=dict)
     pages: dict[Path, str] = field(default_factory=dict)
     copies: dict[Path, str] = field(default_factory=dict)  #: Those that do not include their source.
@@ -65,7 +67,8 @@ class FrontPage:
             pattern = _MARKDOWN_TARGETS if markdown else _REST_TARGETS
             body = pattern.sub(lambda match: self._relink(match, source, page, markdown), text)
             # An included file stays the one source, and warnings name it.
-            if body == text and text.encode() == source.read_bytes().replace(b"\r\n", b"\n"):
+            is_clean = text.encode() == source.read_bytes().replace(b"\r\n", b"\n")
+            if is_clean and (body == text or self.relinks_later):
                 body = f"```{{include}} {path}\n```\n" if markdown else f".. include:: {path}\n"
             else:
                 self.copies[source] = name
@@ -99,6 +102,9 @@ class FrontPage:
             self.files[copy] = target.read_bytes()
             new = self._up(page) + quote(copy)
         start, end = (position - match.start() for position in match.span(group))
+        if self.relinks_later and new != match[group]:
+            lead = match[0][:start].lstrip()
+            self.links.setdefault(self._from_docs(source), {})[lead + match[group]] = lead + new
         return match[0][:start] + new + match[0][end:]
 
     def _page(self, target: Path) -> str | None:

@@ -106,13 +106,19 @@ def generated(checkout: Checkout) -> set[str]:
 
 def starter_files(workspace: Workspace) -> dict[str, bytes]:
     """The project's files, by their paths in the docs folder. None takes the place of a user's file."""
-    files, front = _assemble(workspace, _list_api(workspace)[0])
+    pins = " ".join(workspace.environment.packages.pins)
+    is_too_old = re.search(
+        r"(?i)(^| )(sphinx==([1-6]|7\.[0-2])|myst.parser==[0-2])\.", pins
+    )  # for `include-read`
+    files, front = _assemble(workspace, _list_api(workspace)[0], relinks_later=not is_too_old)
     for source, page in front.copies.items():
-        log.info(f"{page} is a copy of {source.name} with its links rewritten, and will not follow it.")
+        log.info(f"{page} is a copy of {source.name}, and will not follow it.")
     return files
 
 
-def _assemble(workspace: Workspace, listing: list[Module]) -> tuple[dict[str, bytes], FrontPage]:
+def _assemble(
+    workspace: Workspace, listing: list[Module], relinks_later: bool = False
+) -> tuple[dict[str, bytes], FrontPage]:
     checkout, environment = workspace.checkout, workspace.environment
     ours = _written_earlier(checkout.docs)
     theirs = set(walk(checkout.docs)) - ours
@@ -136,7 +142,7 @@ def _assemble(workspace: Workspace, listing: list[Module]) -> tuple[dict[str, by
     packages = {module.name.split(".")[0] for module in listing}
     foreign = len(packages) == 1 and not packages & environment.modules.keys()
     title = (None if foreign else environment.distribution) or min(packages, default=checkout.project.name)
-    front = FrontPage(checkout, set(pages))
+    front = FrontPage(checkout, set(pages), relinks_later)
     # The user's own front page stays as it is, so the navigation then needs a page to itself.
     root = "index" if "index" not in pages else "contents" if "contents" not in pages else "all-contents"
     root_file = front.write(title) if root == "index" else f"{root}.rst"
@@ -170,6 +176,7 @@ def _assemble(workspace: Workspace, listing: list[Module]) -> tuple[dict[str, by
         excluded=_EXCLUDED,
         static=any(name.startswith("_static/") for name in theirs | files.keys()),
         filenames=filenames,
+        links=front.links,
         bases={name: member.bases for name, member in _own_pages(modules) if member.bases},
     ).encode()
     return {name: data for name, data in files.items() if name not in theirs}, front
