@@ -45,6 +45,17 @@ class Box:
         Args:
             y: Two :ref:`HERE`.
         """
+        self.y = y  #: Its *HERE.
+
+    #: A size.
+    #:
+    #: And `HERE more.
+    size = 1
+    depth: int = 2
+    """A depth.
+
+    In **HERE.
+    """
 '''
 
 

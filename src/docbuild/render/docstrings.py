@@ -66,19 +66,43 @@ def _names(source: bytes) -> set[bytes]:
 
 @functools.lru_cache(200)
 def _definitions(source: bytes) -> dict[str, ast.Constant]:
-    return dict(_docstrings(ast.parse(source), ""))
+    return dict(_docstrings(ast.parse(source), "", source.splitlines()))
 
 
-def _docstrings(node: ast.Module | _Definition, name: str) -> Iterator[tuple[str, ast.Constant]]:
-    first = node.body[0] if node.body else None
-    if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant):
-        yield name, first.value
-    statements: list[ast.AST] = [*node.body] if isinstance(node, ast.Module | ast.ClassDef) else []
-    for child in statements:
-        if isinstance(child, _Definition):
-            yield from _docstrings(child, f"{name}.{child.name}".lstrip("."))
+def _docstrings(
+    node: ast.Module | _Definition, name: str, lines: list[bytes]
+) -> Iterator[tuple[str, ast.Constant]]:
+    if own := _text(next(iter(node.body), None)):
+        yield name, own
+    is_scope = isinstance(node, ast.Module | ast.ClassDef)
+    statements: list[ast.AST] = [*node.body] if is_scope or name.endswith(".__init__") else []
+    for at, child in enumerate(statements):
+        if isinstance(child, _Definition) and is_scope:
+            yield from _docstrings(child, f"{name}.{child.name}".lstrip("."), lines)
         elif isinstance(child, ast.If | ast.Try | ast.ExceptHandler):
             statements.extend(ast.iter_child_nodes(child))
+        elif isinstance(child, ast.Assign | ast.AnnAssign):
+            target = child.targets[0] if isinstance(child, ast.Assign) else child.target
+            attribute = getattr(target, "id" if is_scope else "attr", "")
+            if attribute and (
+                text := _text(next(iter(statements[at + 1 : at + 2]), None)) or _comment(child, lines)
+            ):
+                yield f"{name.removesuffix('.__init__')}.{attribute}".lstrip("."), text
+
+
+def _text(node: ast.AST | None) -> ast.Constant | None:
+    return node.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) else None
+
+
+def _comment(node: ast.stmt, lines: list[bytes]) -> ast.Constant | None:
+    """The `#:` comment after an assignment or above it, as if it were a docstring."""
+    start = end = node.end_lineno or node.lineno
+    if b"#:" not in lines[end - 1]:
+        start, end = node.lineno, node.lineno - 1
+        while start > 1 and lines[start - 2].lstrip().startswith(b"#:"):
+            start -= 1
+    text = b"\n".join(line.partition(b"#:")[2] for line in lines[start - 1 : end])
+    return ast.Constant(text.decode("utf-8", "replace"), lineno=start) if text else None
 
 
 def _line_in(docstrings: list[ast.Constant], line: int, message: str, excerpt: str) -> int:
