@@ -17,12 +17,13 @@ from support import Repo
         ("()", []),
         (
             "(a, /, b: dict[str, int] = {1: 2, 3: 4}, *, c=', d', **rest) → tuple[e, f]",
-            ["a", "b", "c", "**rest"],
+            ["a", "/", "b", "c", "**rest"],
         ),
         ("(a[, b[, c]])", ["a", "b", "c"]),
         ("([start, ]stop, step=<function f at 0x1>)", ["start", "stop", "step"]),
         ("(key=lambda x, y: x, größe=[1, 2])", ["key", "größe"]),
         ("[T](self, item: T)", ["item"]),
+        ("(self, /)", []),
         ("(cls=None)", ["cls"]),
         ("(a)  or  (a, b)", ["a", "b"]),
         ("(a, ...)", ["a", "..."]),
@@ -101,6 +102,22 @@ def test_parameters_claim_no_more_than_is_known():
         "a.f": [("2", "changed", "added", "since")],
         "a.g": [("1", "changed", "named"), ("2", "changed", "unnamed")],
     }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("x /", "y /", []),
+        ("x", "y /", []),
+        ("x", "y", [("1", "changed", "added", "removed")]),
+        ("x /", "x y /", [("1", "changed", "added")]),
+        ("*args", "x y", [("1", "changed", "named")]),
+        ("x y", "*args", [("1", "changed", "unnamed")]),
+        ("*args", "*args key", [("1", "changed", "added")]),
+    ],
+)
+def test_parameters_that_go_by_their_place(old, new, said):
+    assert told(api(f"a.f({old})"), api(f"a.f({new})")) == {"a.f": said}
 
 
 def test_what_the_source_had_is_not_called_new_or_removed(tmp_path):

@@ -14,12 +14,14 @@ _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|<[^<>=]*>|\.\.\.|\*{
 
 
 def parameters(signature: str) -> list[str] | None:
-    """Their names in all overloads, with stars, and `...` for any left out. None if it does not say."""
+    """Their names in all overloads, with stars, `/` and `...` for any left out. None if it does not say."""
     lists = [re.sub(r"^\[.*?\](?=\()", "", each) for each in signature.split(OVERLOAD)]
     if not all(each.startswith("(") for each in lists) or _ENUM.match(signature):
         return None
     names = list(dict.fromkeys(name for each in lists for name in _names(each)))
     names = names[names[:1] in (["self"], ["cls"]) and "=" not in lists[0].partition(",")[0] :]
+    if names[:1] == ["/"] or len(lists) > 1:
+        names = [name for name in names if name != "/"]
     # That is all that a decorator may have left of the real one.
     if names[:2] == ["*args", "**kwargs"] or names == ["..."]:
         return None
@@ -46,7 +48,7 @@ def _names(signature: str) -> Iterator[str]:
             is_due = not is_lambda
         elif is_due:
             is_due = False
-            if token == "..." or token.lstrip("*").isidentifier():
+            if token in ("...", "/") or token.lstrip("*").isidentifier():
                 yield token
 
 

@@ -93,14 +93,23 @@ def _departure(name: str, old: Api, new: Api) -> str:
 
 
 def _change(old: tuple[str, ...] | None, new: tuple[str, ...]) -> dict[str, list[str]]:
-    """Where `**kwargs` may have taken a parameter, all that is known is whether the signature names it."""
+    """Where `**kwargs` or `*args` may have taken a parameter, only whether it is named is known."""
     if old is None:
         return {}
+    # Callers cannot tell what a positional-only parameter is called.
+    places = max(each.index("/") if "/" in each else 0 for each in (old, new))
+    pairs = ((a, b) for a, b in zip(old[:places], new, strict=False) if a not in new and b not in old)
+    renamed = {name for pair in pairs if all(map(str.isidentifier, pair)) for name in pair}
     change = {}
     for sure, unsure, having, lacking in (("added", "named", new, old), ("removed", "unnamed", old, new)):
-        if names := [name for name in having if name not in lacking and name[:1].isalpha()]:
-            change[unsure if any(name.startswith(_OPEN_ENDED) for name in lacking) else sure] = names
+        if names := [name for name in having if name not in (*lacking, *renamed) and name[:1].isalpha()]:
+            is_open = any(name.startswith(_OPEN_ENDED) for name in lacking)
+            change[unsure if is_open or _takes_any(lacking) > _takes_any(having) else sure] = names
     return change
+
+
+def _takes_any(parameters: tuple[str, ...]) -> bool:
+    return any(name.count("*") == 1 for name in parameters)
 
 
 def _successors(old: Api, new: Api, gone: Collection[str], fresh: Collection[str]) -> dict[str, str]:
