@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from docbuild.content import pages
 from docbuild.search import index_files, sections
 from sites import Clone
@@ -55,3 +57,17 @@ def test_it_follows_edits_and_survives_a_restamp(repo):
     text = repo.git("grep", "-h", "", "gh-pages", "--", f"main/{INDEX}")
     assert ("kite" in text, "rhombus" in text) == (True, False)
     assert not repo.json("restamp", "--all")["changed"]
+
+
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+def test_a_page_that_asks_for_it_is_left_out(repo, builder):
+    repo.write(
+        {
+            "docbuild.toml": f'search = "instant"\nbuilder = "{builder}"',
+            "docs/old.rst": ":orphan:\n:no-search:\n\nOld\n===\n\nA rhombus.\n",
+            "docs/new.rst": ":orphan:\n\ntitles\n======\n\nA kite.\n",
+        }
+    )
+    repo.docbuild("html", *VENV)
+    text = b"".join(read_tree(repo.root / "_build/html" / INDEX).values())
+    assert (b"kite" in text, b"rhombus" in text) == (True, False)

@@ -3,6 +3,8 @@
 Nothing in it is numbered in order, so a new page or word leaves the other rows as they are.
 """
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
@@ -34,3 +36,17 @@ def index_files(
         best = sorted(found, reverse=True)[:_MOST_SECTIONS]
         table[f"w{word}"] = "".join(best) + "+" * (len(found) > len(best))
     return {SEARCH_INDEX + name: data for name, data in lookup.files(table).items()}
+
+
+def unwanted(sphinx_index: bytes, builder: str) -> set[str]:
+    """The pages that are marked `:no-search:`. Sphinx's own index lists them with no title."""
+    text = sphinx_index.decode("utf-8", "replace")
+    starts = (re.search(rf'{key}"?: ?(?=\["(?:[^"\\]|\\.)*"[,\]])', text) for key in ("docnames", "titles"))
+    lists: list[list[str]] = [
+        json.JSONDecoder().raw_decode(text, start.end())[0] if start else [] for start in starts
+    ]
+    names = (name for name, title in zip(*lists, strict=False) if not title)
+    return {
+        name + ("/index" * (builder == "dirhtml" and not re.search("(^|/)index$", name))) + ".html"
+        for name in names
+    }

@@ -31,9 +31,11 @@ def add(ready: Workspace, rendered: Rendered, *, remembering: bool = True) -> Re
         )
     files = _markdown(rendered, pages) if rendered.markdown else {}
     if rendered.search:
-        files |= search.index_files(
-            {path: page["search"] for path, page in pages.items()}, listed, rendered.builder
-        )
+        hidden = set()
+        with suppress(OSError, ValueError):
+            hidden = search.unwanted((rendered.folder / "searchindex.js").read_bytes(), rendered.builder)
+        sections = {path: page["search"] for path, page in pages.items() if path not in hidden}
+        files |= search.index_files(sections, listed, rendered.builder)
     return replace(with_files(rendered, files), api=found)
 
 
