@@ -99,6 +99,14 @@ def test_only_what_is_surely_dead_fails(repo, other):
     assert not {"200", "no-head", "flaky", "to-200"} & {path for path, _ in other.asked}
 
 
+def test_links_from_a_role_and_from_a_hidden_toctree(repo, other):
+    conf = f"extensions = ['sphinx.ext.extlinks']\nextlinks = {{'issue': ('{other.address}%s', '#%s')}}"
+    link(repo, other, conf=conf)
+    hidden = f".. toctree::\n   :hidden:\n\n   Away <{other.address}410>\n"
+    repo.write({"docs/api.rst": f"API\n===\n\n:issue:`200`\n\n:issue:`This <404>`\n\n{hidden}"})
+    assert dead(repo, other) == [(6, "404 is dead: it answers 404"), (11, "410 is dead: it answers 410")]
+
+
 def test_the_projects_settings_hold(repo, other):
     conf = f"""
         linkcheck_ignore = [r".*/404$"]

@@ -125,7 +125,16 @@ def _loaded(tree: LexborHTMLParser) -> Iterator[str]:
 
 
 def place_of(checked: CheckedDocs, address: str, page: str) -> tuple[str, int]:
-    return _place(checked, address, page) or _top_of(checked, page)
+    return _place(checked, address, page) or _role_for(checked, address, page) or _top_of(checked, page)
+
+
+def _role_for(checked: CheckedDocs, address: str, page: str) -> tuple[str, int] | None:
+    """A role such as extlinks' makes an address from a part of it."""
+    roles = checked.occurrences(
+        r"(?::[\w-]+:|\{[\w-]+\})`(?:[^`<]*<)?([^`>\s]+)>?`", checked.sources_of(page)
+    )
+    fitting = (each for each in roles if re.search(rf"\W{re.escape(each[2][1])}(\.html|/)?$", address))
+    return next(((path, line) for path, line, _ in fitting), None)
 
 
 def _place(checked: CheckedDocs, address: str, page: str | None) -> tuple[str, int] | None:

@@ -15,13 +15,17 @@ from docbuild.review.checked_docs import CheckedDocs
 from docbuild.review.findings import Finding
 
 _GOOD_FOR = 7 * 24 * 3600
+_NAVIGATION = "[class*=toctree-l] > a.external, a.nav-external"
 
 
 def external(checked: CheckedDocs) -> Iterator[Finding]:
     users: dict[str, list[str]] = {}
     tokens = [each.token for each in checked.rendered.placeholders]
     for page in filter(checked.rendered.sources.get, checked.pages):
-        for node in pages.main_content(pages.parse(checked.read(page))).css("a[href], img[src]"):
+        tree, text = pages.parse(checked.read(page)), "".join(map(checked.text, checked.sources_of(page)))
+        # The entries of a hidden toctree show only in the navigation.
+        listed = (each for each in tree.css(_NAVIGATION) if pages.attribute(each, "href") in text)
+        for node in [*listed, *pages.main_content(tree).css("a[href], img[src]")]:
             link = (pages.attribute(node, "href") or pages.attribute(node, "src")).strip()
             # A link to this commit is dead until it is pushed.
             if link.lower().startswith(("http://", "https://")) and not any(each in link for each in tokens):
