@@ -143,8 +143,10 @@ function takeOver(type, wanted) {
   }, true);
 }
 const isThemesBox = (target) => target.matches("form input[name=q]") && !document.getElementById("search-results");
+// The closed dialog keeps the focus until the browser next draws the page.
+const takesText = (target) => target === input ? dialog.open : target.isContentEditable || target.closest("input, textarea, select");
 takeOver("keydown", (target, { key, ctrlKey, metaKey, altKey }) => (ctrlKey || metaKey) && !altKey
   ? key?.toLowerCase() === "k"
-  : key === "/" && !target.isContentEditable && !target.closest("input, textarea, select"));
+  : key === "/" && !takesText(target));
 takeOver("click", (target) => isThemesBox(target) || target.closest(".search-button__button"));
 takeOver("input", isThemesBox);

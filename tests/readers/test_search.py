@@ -55,6 +55,13 @@ def test_the_themes_own_box_opens_it(site, reader):
     expect(reader.get_by_role("combobox")).to_be_focused()
 
 
+def test_it_opens_again_before_the_next_frame(site, reader):
+    reader.goto(f"{site}main/")
+    reader.keyboard.press("/")
+    again = "dialog.close(), document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key: '/'}))"
+    assert reader.locator(DIALOG).evaluate(f"(dialog) => ({again}, dialog.open)")
+
+
 def test_what_is_found(site, reader):
     reader.goto(f"{site}main/")
     for query, first in {

@@ -72,6 +72,7 @@ def test_a_deep_link_shows_the_banner_and_switching_keeps_the_section(site, read
     expect(heading).to_be_in_viewport(ratio=0.9)
     assert axe(".docbuild-notices") == []
     reader.evaluate("scrollBy({top: drawing.getBoundingClientRect().top + 200, behavior: 'instant'})")
+    reader.evaluate("document.getElementById('pst-back-to-top')?.style.setProperty('display', 'block')")
     banner.get_by_role("link").click()
     expect(reader).to_have_url(f"{site}stable/guide.html#drawing")
 
