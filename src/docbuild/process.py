@@ -97,10 +97,14 @@ def passed_secrets(passed: Sequence[str]) -> dict[str, str]:
 
 def redact(text: str) -> str:
     """Hide credentials in URLs, and the values of secret variables."""
+    return redact_each([text])[0]
+
+
+def redact_each(texts: Sequence[str]) -> list[str]:
     for name, value in os.environ.items():
         if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name) and not os.path.isabs(value):
-            text = text.replace(value, "***")
-    return _URL_CREDENTIALS.sub("***@", text)
+            texts = [text.replace(value, "***") for text in texts]
+    return [_URL_CREDENTIALS.sub("***@", text) for text in texts]
 
 
 @contextmanager

@@ -151,10 +151,11 @@ class Renderer:
 
     def _lay_out(self, forecast: Forecast, folder: Path) -> Rendered:
         """A file that the build has removed from the store meanwhile is left out."""
+        make_folder = functools.cache(functools.partial(os.makedirs, exist_ok=True))
         for path, stored in forecast.files.items():
             target = os.path.normpath(os.path.join(folder, path))
             if target.startswith(f"{folder}{os.sep}"):
-                os.makedirs(os.path.dirname(target), exist_ok=True)
+                make_folder(os.path.dirname(target))
                 with suppress(OSError):
                     os.link(stored, target)
         return self._rendered(folder, forecast.pages)

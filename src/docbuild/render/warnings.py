@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from docbuild.guest.protocol import EXCERPT
-from docbuild.process import redact
+from docbuild.process import redact_each
 from docbuild.records import BuildWarning, Checkout
 from docbuild.render.docstrings import Docstrings
 from docbuild.render.failures import without_traceback
@@ -18,10 +18,10 @@ _PLACE = re.compile(r"(.*?)(?::?docstring of ([^:]+))?(?::(\d+))?(?::<[^>]*>(?::
 _LISTED_TRACEBACK = re.compile(r"""(?m)^\['Traceback .*\\n['"]\]""")  # as Sphinx 8.2 prints one
 
 
-def parse(texts: Iterable[str], checkout: Checkout, modules: Mapping[str, Path]) -> tuple[BuildWarning, ...]:
+def parse(texts: Sequence[str], checkout: Checkout, modules: Mapping[str, Path]) -> tuple[BuildWarning, ...]:
     """`texts` name files from the top of the checkout."""
     docstrings = Docstrings(checkout.root, modules)
-    found = [_one(redact(text), docstrings) for text in texts]
+    found = [_one(text, docstrings) for text in redact_each(texts)]
     if not found:
         return ()
     places, in_code = Places(checkout), {each.message for each in found if each.path.endswith(".py")}

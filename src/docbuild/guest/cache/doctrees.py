@@ -15,9 +15,10 @@ from .state import BuildState
 
 def names(state: BuildState) -> dict[str, str]:
     """A digest of each page's tree. An extension may have written one anew since the page was read."""
-    found = {}
+    found, folders = {}, os.walk(state.job.doctrees)
+    has_any = any(name.endswith(".doctree") for _, _, files in folders for name in files)
     for name in state.app.env.all_docs:
-        data = read_file(_file(state.job.doctrees, name))
+        data = has_any and read_file(_file(state.job.doctrees, name))
         found[name] = digest(data) if data else state.new.readings[name].doctree
         if name in state.lenders:
             found[name] += state.values.digest([node for _, node in state.lenders[name].lent])
