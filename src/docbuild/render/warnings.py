@@ -51,9 +51,11 @@ def _one(text: str, docstrings: Docstrings) -> BuildWarning:
         return BuildWarning(path, line or None, message)
     located = docstrings.locate(path, owner, line, message, excerpt)
     if not located:  # an attribute of a class from another module, or a docstring that is assigned
-        around = docstrings.locate(path, owner.rpartition(".")[0], 1, "")
-        path = around[0] if around else path if path.endswith(".py") else ""
-        located = docstrings.locate(path, owner, line, message, excerpt)
+        if around := docstrings.locate(path, owner.rpartition(".")[0], 1, ""):
+            path = around[0]
+            located = docstrings.locate(path, owner, line, message, excerpt)
+        elif not path.endswith(".py"):
+            path = ""
     return (
         BuildWarning(*located, message)
         if located
