@@ -29,6 +29,8 @@ MOST_TEXT = 30_000
 _LEDGER = ".docbuild-starter.json"
 _MARK = b"# docbuild: default docs"
 _EXCLUDED = ["_build", "_static", "_templates", ".*", "**/.*", "node_modules"]
+#: Pins that are too old for the event by which `conf.py` rewrites the README's links.
+_LACKS_INCLUDE_READ = re.compile(r"(?i)(sphinx==([1-6]|7\.[0-2])|myst.parser==[0-2])\.")
 _TOCTREE = re.compile(
     r"^([ \t]*)\.\. toctree::.*\n((?:\1[ \t]+.*\n|[ \t]*\n)*)|\{toctree\}((?s:.*?))^(?:```|:::)", re.M
 )
@@ -106,10 +108,7 @@ def generated(checkout: Checkout) -> set[str]:
 
 def starter_files(workspace: Workspace) -> dict[str, bytes]:
     """The project's files, by their paths in the docs folder. None takes the place of a user's file."""
-    pins = " ".join(workspace.environment.packages.pins)
-    is_too_old = re.search(
-        r"(?i)(^| )(sphinx==([1-6]|7\.[0-2])|myst.parser==[0-2])\.", pins
-    )  # for `include-read`
+    is_too_old = any(map(_LACKS_INCLUDE_READ.match, workspace.environment.packages.pins))
     files, front = _assemble(workspace, _list_api(workspace)[0], relinks_later=not is_too_old)
     for source, page in front.copies.items():
         log.info(f"{page} is a copy of {source.name}, and will not follow it.")
