@@ -188,3 +188,10 @@ def test_a_name_alone_makes_no_move(new, summary, how):
     first = Api({"a.load": Documented("function", "a.html", ("path",), "Read a shape from a file.")})
     second = Api({new: Documented("function", "b.html", ("name",), summary)})
     assert told(first, second)["a.load"][0] == ("1", how)
+
+
+@pytest.mark.parametrize("names", [("x",), ("x", "/")])
+def test_the_same_parameters_make_a_move_whatever_the_summary(names):
+    first = Api({"a.f": Documented("function", "a.html", ("x",), "Adds one.")})
+    second = Api({"b.f": Documented("function", "b.html", names, "Quite other words.")})
+    assert told(first, second) == {"a.f": [("1", "moved")]}

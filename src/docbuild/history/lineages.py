@@ -127,11 +127,7 @@ def _successors(old: Api, new: Api, gone: Collection[str], fresh: Collection[str
         if not _is_move(name, found):
             return bool(a.summary) and alike >= 0.8
         # An inventory alone has no summary.
-        return (
-            not (a.summary and b.summary)
-            or alike >= 0.5
-            or bool(a.parameters and a.parameters == b.parameters)
-        )
+        return not (a.summary and b.summary) or alike >= 0.5 or "" != _names(a) == _names(b)
 
     return {name: to for name, to in found.items() if holds(name)}
 
@@ -143,4 +139,8 @@ def _is_move(name: str, successors: Mapping[str, str]) -> bool:
 
 
 def _comparable(name: str, item: Documented) -> ApiObject:
-    return ApiObject(name, item.kind, " ".join(item.parameters or ()), item.summary, item.address)
+    return ApiObject(name, item.kind, _names(item), item.summary, item.address)
+
+
+def _names(item: Documented) -> str:
+    return " ".join(name for name in item.parameters or () if name != "/")
