@@ -263,3 +263,16 @@ def test_after_init_a_readme_with_links_is_still_the_one_source(tmp_path, readme
     found = [each for each in repo.json("html", *VENV)["warnings"] if "nope" in each["message"]]
     assert [(each["path"], each["line"]) for each in found] == [(file.name, text.count("\n"))]
     assert "Sizes of" in repo.page("index.html")
+
+
+@pytest.mark.series
+@pytest.mark.parametrize(
+    ("sphinx", "myst", "is_copy"), [("7.2", 3, True), ("7.3", 2, True), ("7.3", 3, False)]
+)
+def test_init_copies_the_readme_only_where_its_links_cannot_follow(tmp_path, python, sphinx, myst, is_copy):
+    repo = Repo.create(tmp_path / "shapes", {name: FILES[name] for name in FILES if "/nn/" not in name})
+    venv = "--venv", python((f"sphinx=={sphinx}.*", f"myst-parser=={myst}.*", "sphinx-copybutton")).parents[1]
+    repo.write({"docbuild.toml": 'theme = "alabaster"'})
+    assert ("is a copy of README.md" in repo.docbuild("init", *venv).stderr) == is_copy
+    repo.docbuild("html", "--strict", *venv)
+    assert 'href="guide.html#first-steps"' in repo.page("index.html")
