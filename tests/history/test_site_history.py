@@ -171,3 +171,29 @@ class Plane:
     repo.docbuild("publish", "v1.0", *VENV)
     repo.write({"docbuild.toml": "check.since = true"})
     assert found() == expected
+
+
+def test_since_gives_the_line_of_an_object_in_any_language(repo):
+    repo.git("tag", "v1.0")
+    entries = [
+        "c:function:: int first(int second)",
+        "c:var:: char *second",
+        "cpp:function:: void geo::third()",
+        "option:: -f, --fourth-too",
+        "option:: --fourth <n>",
+        "envvar:: FIFTH",
+        "py:function:: sixth()",
+    ]
+    repo.write({"docs/api.rst": "API\n===\n" + "".join(f"\n.. {each}\n" for each in entries)})
+    found = repo.json("check", "--only", "since", *VENV, status=1)
+    lines = {each["message"].split()[3]: each["line"] for each in found if each["path"] == "docs/api.rst"}
+    assert lines == {
+        "first": 4,
+        "second": 6,
+        "geo::third": 8,
+        "-f": 10,
+        "--fourth-too": 10,
+        "--fourth": 12,
+        "FIFTH": 14,
+        "sixth": 16,
+    }

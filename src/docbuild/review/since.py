@@ -105,11 +105,13 @@ def _finding(checked: CheckedDocs, name: str, address: str, message: str) -> Fin
     for item in checked.library.docstrings:
         if item.name == name:
             return Finding(checked.relative(item.place.file), item.place.docstring_line, "since", message)
-    short, sources = re.escape(name.rpartition(".")[2]), checked.sources_of(api.page_of(address))
+    short, sources = re.escape(re.split(r"\.|::", name)[-1]), checked.sources_of(api.page_of(address))
+    # In other languages than Python, a type or another spelling may come before the name.
+    lead = r"[\w.]*" if address.endswith((f"#{name}", f"#module-{name}")) else r"[^(\n]*"
     places = (
         (path, line)
         for pattern, paths in (
-            (rf"(?m)^.*(::|\}}) +[\w.]*\b{short}\b", sources),
+            (rf"(?m)^.*(\.\. [\w:-]+::|\}}) +{lead}(?<![\w-]){short}(?![\w-])", sources),
             (rf"(?m)^[ \t]*((async )?def |class ){short}\b|^[ \t]*{short} *[:=]", checked.library_files),
         )
         for path, line, _ in checked.occurrences(pattern, paths)
