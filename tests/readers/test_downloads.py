@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -170,3 +171,20 @@ def test_the_default_docs_have_them_whatever_html_the_readme_holds(tmp_path):
         "java", "-jar", "/usr/share/java/epubcheck.jar", repo.root / "_build/html/shapes-1.0-docs.epub"
     )
     assert "not set" not in run("pdftotext", repo.root / "_build/html/shapes-1.0-docs.pdf", "-")
+
+
+def test_each_page_of_the_default_docs_is_a_chapter_whatever_its_name(tmp_path):
+    files = {name: text for name, text in book.FILES.items() if not name.startswith("docs/")}
+    files |= {"README.md": "# Shapes\n\n## Licence\n\nFree.", "docbuild.toml": 'downloads = ["epub", "pdf"]'}
+    repo = Clone.create(tmp_path / "shapes", files | {"docs/größe.md": "# Size", "docs/r&d 2.md": "# Plans"})
+    repo.git("tag", "v1.0")
+    repo.docbuild("html", "v1.0", *VENV)
+    contents = run("pdftotext", "-layout", "-l", "3", repo.root / "_build/html/shapes-1.0-docs.pdf", "-")
+    assert re.findall(r"(?m)^\d +(\w+)", contents) == ["Licence", "Size", "Plans", "shapes"]
+    file = repo.root / "_build/html/shapes-1.0-docs.epub"
+    assert "0 fatals / 0 errors" in run("java", "-jar", "/usr/share/java/epubcheck.jar", file)
+    read = epub.read_epub(file, {"ignore_ncx": True})
+    order = [read.get_item_with_id(key).get_name() for key, _ in read.spine]
+    assert order[:4] == ["index.xhtml", "größe.xhtml", "r&d 2.xhtml", "api/shapes.xhtml"]
+    titles = [(each[0] if isinstance(each, tuple) else each).title for each in read.toc]
+    assert titles == ["Shapes", "Size", "Plans", "shapes"]

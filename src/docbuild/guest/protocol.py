@@ -243,6 +243,7 @@ class WriteBook(Task[Book]):
     """With the project's `builder`, which is `epub` or `latex`."""
 
     out: str
+    default_docs: bool
 
 
 # The library's public names, for the default docs

@@ -19,8 +19,9 @@ _DISPLAY = re.compile(
 
 
 class _Hooks(Hooks):
-    def __init__(self) -> None:
+    def __init__(self, default_docs: bool) -> None:
         super().__init__()
+        self.default_docs = default_docs
         self.unusable: set[str] = set()
 
     def setup(self, app: Any, placeholders: Placeholders) -> None:
@@ -28,11 +29,15 @@ class _Hooks(Hooks):
         app.connect("doctree-read", _link_remote_pictures)
         app.connect("doctree-read", _fit_equations)
         app.connect("doctree-resolved", lambda app, tree, _: self.unusable.update(_name_unusable(app, tree)))
+        if self.default_docs:
+            app.connect("doctree-read", _make_chapters)
 
 
 def write(job: Job, task: WriteBook) -> Book:
-    hooks = _Hooks()
+    hooks = _Hooks(task.default_docs)
     with start(job, hooks) as sphinx:
+        if job.builder == "epub":
+            startup.unquote_spine(sphinx.app.builder)
         sphinx.app.build()
         config = sphinx.app.config
     os.rename(job.html, task.out)
@@ -58,6 +63,16 @@ def _describe(_app: Any, config: Any) -> None:
         config.epub_uid = re.sub(r"[^A-Za-z0-9.]+", "-", f"docs-{config.project}-{config.release}")
     if config.epub_identifier == "unknown":
         config.epub_identifier = config.epub_uid
+
+
+def _make_chapters(app: Any, tree: Any) -> None:
+    """The default docs list their pages at the README's end, and so inside its last section."""
+    from sphinx import addnodes
+
+    for listing in startup.find_all(tree, addnodes.toctree) * (app.env.docname == app.config.master_doc):
+        listing["hidden"] = False  # An ePub's contents would leave these out.
+        listing.parent.parent.remove(listing.parent)
+        tree.append(listing.parent)
 
 
 def _as_text(picture: Any, link: str = "") -> None:

@@ -74,6 +74,13 @@ MYST_LABEL = Internal(
     (0, 0),
     (0, 0),
 )
+WRITE_SPINE, BOOK_CONTENTS = (
+    Internal(f"sphinx.builders._epub_base:EpubBuilder.{name}", why, _ALWAYS)
+    for name, why in (
+        ("build_content", "Wrapped, as it takes a page's quoted address for the name of its file."),
+        ("refnodes", "Replaced meanwhile, for the same reason."),
+    )
+)
 IMPORT = Internal("builtins:__import__", "Patched to give conf.py the commit's time as the clock.", _ALWAYS)
 ZIP_MEMBER = Internal("zipfile:ZipInfo.__init__", "Patched to keep the time out of zip files.", _ALWAYS)
 LIST_NAMES = Internal("os:listdir", "Patched to give the same order on every file system.", _ALWAYS)

@@ -7,6 +7,7 @@ import logging
 import sys
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable, ContextManager, Dict, Iterator
+from urllib.parse import unquote
 
 from . import internals, versions
 
@@ -63,6 +64,19 @@ def on_build_date(text: Callable[[str], str]) -> None:
 def label_myst_equations(label: Callable[[], str]) -> None:
     if internals.MYST_LABEL.place.partition(":")[0] in sys.modules:
         internals.MYST_LABEL.set(staticmethod(label))
+
+
+def unquote_spine(builder: Any) -> None:
+    """Or an ePub's reading order lacks each page with a space or an accent in its name."""
+    usual = internals.WRITE_SPINE.get(builder)
+
+    def writing(*args: Any) -> None:
+        quoted = internals.BOOK_CONTENTS.get(builder)
+        internals.BOOK_CONTENTS.set([{**each, "refuri": unquote(each["refuri"])} for each in quoted], builder)
+        usual(*args)
+        internals.BOOK_CONTENTS.set(quoted, builder)
+
+    internals.WRITE_SPINE.set(writing, builder)
 
 
 def report_warnings_at_once() -> None:

@@ -12,6 +12,7 @@ from docbuild.paths import DOWNLOADS, download_name, is_for_programs
 from docbuild.pipeline.building import extras, secrets
 from docbuild.progress import log, stage
 from docbuild.records import Label, Rendered, Workspace
+from docbuild.render.starter import is_default
 from docbuild.site import limits
 
 
@@ -57,7 +58,7 @@ def _zip(ready: Workspace, rendered: Rendered, folder: Path) -> bytes:
 
 
 def _book(ready: Workspace, builder: str, folder: Path) -> tuple[Path, Book]:
-    book = render.ask(_with_builder(ready, builder), WriteBook(str(folder)))
+    book = render.ask(_with_builder(ready, builder), WriteBook(str(folder), is_default(ready.checkout)))
     secrets.refuse_in_site(folder, ready)
     if not book.files or not (folder / book.files[0]).is_file():
         remedy = "Check `latex_documents` and the `epub_` values in conf.py."
