@@ -126,8 +126,10 @@ def _successors(old: Api, new: Api, gone: Collection[str], fresh: Collection[str
         alike = signatures.ratio(a.summary.lower().split(), b.summary.lower().split())
         if not _is_move(name, found):
             return bool(a.summary) and alike >= 0.8
-        # An inventory alone has no summary.
-        return not (a.summary and b.summary) or alike >= 0.5 or "" != _names(a) == _names(b)
+        if not (a.summary and b.summary):  # An inventory alone has no summary.
+            return True
+        names = _names(a)
+        return alike >= 0.5 or (bool(names) and names == _names(b))
 
     return {name: to for name, to in found.items() if holds(name)}
 

@@ -69,7 +69,9 @@ def _make_chapters(app: Any, tree: Any) -> None:
     """The default docs list their pages at the README's end, and so inside its last section."""
     from sphinx import addnodes
 
-    for listing in startup.find_all(tree, addnodes.toctree) * (app.env.docname == app.config.master_doc):
+    if app.env.docname != app.config.master_doc:
+        return
+    for listing in startup.find_all(tree, addnodes.toctree):
         listing["hidden"] = False  # An ePub's contents would leave these out.
         listing.parent.parent.remove(listing.parent)
         tree.append(listing.parent)
