@@ -6,6 +6,7 @@ Workers do pages ahead, each as if it came next. A result is judged in its turn,
 from __future__ import annotations
 
 import abc
+import gc
 import os
 from contextlib import suppress
 from itertools import takewhile
@@ -20,6 +21,7 @@ from .state import BuildState
 
 Record = TypeVar("Record", Reading, Writing)
 _IN_A_ROW = 3  # A worker that must put off this many stops, as it would waste the others' beginnings too.
+_GENERATION = 30  # pages
 
 
 class Phase(abc.ABC, Generic[Record]):
@@ -30,6 +32,7 @@ class Phase(abc.ABC, Generic[Record]):
         self.sketch = state.planner.strategy.mode is Mode.SKETCH
         self.reasons: dict[str, str] = {}  # why each page was not replayed
         self._due_to: dict[str, str | None] = {}  # why it was given to a worker
+        self._done = 0
 
     def begin(self, name: str) -> None:
         """The page's turn has come."""
@@ -60,7 +63,7 @@ class Phase(abc.ABC, Generic[Record]):
             record, why = self._reuse(name, fresh, old.get(name), why_none)
             if why or not record:
                 self.reasons[name] = str(why)
-                record = self.do(name, record)
+                record = self._do_and_sweep(name, record)
                 in_vain += bool(fresh) and self.WORKERS_LEARN
                 # This page has loaded what all need, and has shown whether pages can be done apart.
                 if number >= next_round and not (ahead or self.sketch or _needs_turn(record)):
@@ -90,6 +93,14 @@ class Phase(abc.ABC, Generic[Record]):
         if forks.processes(self.job, len(names), 1) > 1:
             forks.spread(self.job, do_some, names, 1)
             observer.answers.forget()
+
+    def _do_and_sweep(self, name: str, earlier: Record | None) -> Record:
+        """A page's trees are cheapest to free at once, while the processor's cache still holds them."""
+        record = self.do(name, earlier)
+        self._done += 1
+        if self._done > _GENERATION or self.state.observer.in_worker:  # The first sweep takes in all there is.
+            gc.collect((self._done % _GENERATION == 0) + (self._done % _GENERATION**2 == 0))
+        return record
 
     def _reuse(
         self, name: str, fresh: Record | None, old: Record | None, why_none: str
@@ -141,7 +152,7 @@ class Phase(abc.ABC, Generic[Record]):
                     if again and not self.outdated(name, old[name], True):
                         self.pass_over(old[name])
                         continue
-                    done[name] = self.do(name, old.get(name))
+                    done[name] = self._do_and_sweep(name, old.get(name))
                 record = done[name]
                 put_off = 0 if record or state.examples.runs > runs else put_off + 1  # A run is kept.
                 if put_off == _IN_A_ROW or (record and any(part.leaves for part in record.parts)):
