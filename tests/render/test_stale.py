@@ -442,6 +442,23 @@ def test_an_edit_to_code_asks_again_only_about_what_it_can_change(tmp_path):
         assert render([]).repeated == {"a.html": "shapes/a.py changed"}
 
 
+def test_a_new_page_or_object_costs_only_the_searches_that_can_find_it(tmp_path):
+    own = {"docs/near.rst": page(":func:`.area`"), "docs/far.rst": page(":func:`.rim` :func:`.Disk.turn()`")}
+    own |= {
+        "docs/list.rst": page(".. toctree::\n\n   near"),
+        "docs/gap.rst": page(".. toctree::\n\n   b/new"),
+    }
+    repo = site(tmp_path, Case("html_sidebars = {'**': []}", own))
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL) as render:
+        render(SOME)
+        repo.write({"docs/a/new.rst": ":orphan:\n\n.. function:: one.area()\n"})
+        assert "list.html" not in render(["a/new", "near", "genindex"]).repeated
+        repo.write({"docs/b/new.rst": page(".. method:: Disk.turn()\n   :module: two")})
+        assert {"far.html", "gap.html"} <= render(SOME).rebuilt.keys()
+        repo.write({"docs/near.rst": None})
+        assert "list.html" in render(SOME).rebuilt
+
+
 def test_a_library_that_copies_the_variables_does_not_depend_on_those_of_one_run(tmp_path):
     repo = site(tmp_path, documents(FUNCTION, "import os\nCOPY = dict(os.environ)\ndef f(): 'Do.'\n"))
     repo.docbuild("html", *VENV, env={"GITHUB_RUN_ID": "1"})

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..job import read_file
 from ..protocol import Progress
-from ..sphinx_api import read_phase
+from ..sphinx_api import read_phase, searches
 from ..tracking.answers import CONTENT, EXAMPLE, ONE_BUILD, USE
 from ..tracking.owners import PROJECT
 from ..tracking.tables import Effects
@@ -45,6 +45,7 @@ class Reader(Phase[Reading]):
         self._history, self._annotated, self._imported = "", "", 0
         state.compiled.on_text_template = self._note_template
         read_phase.replace_loop(self.app, self._read_all)
+        searches.around_toctrees(state.tables.searching)
         read_phase.on_files_added(
             self.env,
             image=self._note_image,

@@ -195,6 +195,10 @@ AUTODOC_STEPS = [
     for module, since in (("autodoc.directive", (7, 0)), ("autodoc._directive", (9, 0)))
     for place in (f"{module}:AutodocDirective.run", f"{module}:parse_generated_content")
 ] + [Internal(f"sphinx.ext.autosummary:Autosummary.{name}", "Likewise.") for name in ("run", "get_table")]
+LIST_PAGES = Internal(
+    "sphinx.directives.other:TocTree.parse_content",
+    "Patched to note only the pages that a toctree names, since it copies the set of all.",
+)
 ADD_IMAGE = Internal(
     "sphinx.util:FilenameUniqDict.add_file", "Patched to replay a page's images, whose names depend on order."
 )
@@ -259,6 +263,10 @@ TOCTREE_ANCESTORS = Internal(
     "sphinx.environment.adapters.toctree:_get_toctree_ancestors",
     "Replaced, since Sphinx's walks every toctree, which would make each page depend on them all.",
     (7, 2),
+)
+FIND_OBJECT = Internal(
+    "sphinx.domains.python:PythonDomain.find_obj",
+    "Patched to note only the objects that a partial name can mean, since it goes through them all.",
 )
 SEARCH_BY_PAGE = [
     Internal(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import contextmanager
 from typing import Any, Dict, Iterator, Optional
 
-from ..sphinx_api import toctrees, write_phase
+from ..sphinx_api import searches, toctrees, write_phase
 from ..sphinx_api.env_tables import IMAGES, RELATIONS, Name
 from .navigation import HEADINGS, Navigation
 from .owners import TRUSTED
@@ -14,6 +14,7 @@ from .tables import Tables
 Keys = Dict[Name, Dict[Any, None]]
 Digests = Dict[Name, Dict[Any, Optional[str]]]
 TREES = ("derived", "doctrees")
+_NAMESAKES = ("derived", "namesakes")  # Python's objects, by their last names
 
 
 class Lookups:
@@ -23,7 +24,10 @@ class Lookups:
         self.tables, self.env = tables, tables.env
         self.navigation = navigation = Navigation(tables, self.apart)
         self.more: dict[Name, Any] = {name: tables.get(name) for name in (RELATIONS, IMAGES)}
-        self.more.update({**navigation.derived, TREES: trees})
+        self.more.update({**navigation.derived, TREES: trees, _NAMESAKES: {}})
+        for each in tables.get(searches.OBJECTS, {}).items():
+            self.more[_NAMESAKES].setdefault(searches.last_name(each[0]), []).append(each)
+        searches.around_references(lambda name: tables.searching(name, _NAMESAKES))
         self.digests: Digests = {}  # of the entries that any page has used
         self._root_tree: Any = None
         write_phase.replace_root_tree(self.env, self._get_root_tree)

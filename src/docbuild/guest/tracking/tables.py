@@ -99,6 +99,19 @@ class Tables(EnvTables):
                 if key == ALL and effects.written.get(name, {}).keys() - {ALL}:
                     self._leave(name)
 
+    @contextmanager
+    def searching(self, name: Name, instead: Name | None = None) -> Iterator[list[Any]]:
+        """The keys in the list, of this table or of that `instead`, stand for a use of the whole inside."""
+        used, keys = self.keys.get(name), []  # type: ignore[var-annotated]
+        is_first = used is not None and ALL not in used and (instead or name) in self.keys
+        yield keys
+        if used and is_first and keys and ALL in used:
+            del used[ALL]
+            self._effects.seen.get(name, {}).pop(ALL, None)
+            for key in keys:
+                self.note(name, key)  # Work that changes the table while pages are written still counts.
+                self.note(instead or name, key)
+
     def _leave(self, name: Name) -> None:
         seen = self.observer.seen
         who = f"the {name[0]} domain" if name[0] in self.domains else seen.owners()
