@@ -142,12 +142,12 @@ class InProcess:
             self._session = Session(self.observer, self.tools, self.prepare)
         session = self._session
         for key, record in list(self.order.history.items()):
-            if key in earlier and key not in session.history:  # It runs for what it leaves in memory.
+            if key in earlier and key not in session.history:
                 if record.step.page != step.page:
                     self.observer.needs_turn()  # Other workers may want its files.
                 drew_from = {name: state for name, state in record.drew_from.items() if state}
                 with self.outputs.set_aside(record):
-                    self._in_session(session, record.step, Given(drew_from, record.had_filters or ()))
+                    self._in_session(session, record.step, Given(drew_from, record.had_filters or (), True))
                 session.history[key] = record.run
         return session
 

@@ -41,6 +41,7 @@ class Given(NamedTuple):
 
     streams: States
     filters: tuple[Filter, ...]
+    is_repeat: bool = False  # It runs only for what it leaves in memory, which is known.
 
 
 class Session:
@@ -105,13 +106,14 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
     streams, filters = Streams(), Filters()
     recorder.start()
     with suppress(EOFError):
-        for step, given, log in iter(lambda: pickle.load(requests), None):
+        for number, (step, given, log) in enumerate(iter(lambda: pickle.load(requests), None)):
             with recorder.unheard():
                 recorder.turn_to(log)
                 streams.begin(given.streams)
                 filters.begin(given.filters)
                 modules, path = set(sys.modules), list(sys.path)
-                leaks.begin()
+                if not (given.is_repeat and number):
+                    leaks.begin()
             try:
                 result = tools[step.tool](*step.arguments)
             except Exception as error:
@@ -124,7 +126,8 @@ def _serve_steps(observer: Observer, tools: Tools, requests: IO[bytes], answers:
                 ]
                 imported = imports.offered(step.code, sys.modules.keys() - modules, sys.path != path)
                 result = result._replace(logged=tuple(warnings.take()), changes=(*result.changes, *imported))
-                outcome = Outcome(result, *leaks.end(step.code), packages, streams.end(), filters.end())
+                needs, changes = ({}, {}) if given.is_repeat else leaks.end(step.code)
+                outcome = Outcome(result, needs, changes, packages, streams.end(), filters.end())
                 answers.write(pickle.dumps(outcome))
                 answers.flush()
     interpreter.run_exit_handlers()  # They end the pools that an example has left.
