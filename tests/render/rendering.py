@@ -46,6 +46,7 @@ def renders(repo, *, mode=Mode.SKETCH, jobs=1, venv=sys.prefix):
             renderer.workspace = replace(ready, checkout=source.refresh(project, renderer.workspace.checkout))
             return renderer.render(folder / str(next(numbers)), mode, on_page)
 
+        render.warm_up = lambda: renderer.warm_up(folder / "unseen")
         yield render
 
 

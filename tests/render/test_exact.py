@@ -3,7 +3,6 @@
 import random
 import re
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 import docbuild
 from docbuild.render import Mode
 from docbuild.templating import TEMPLATES
-from render.rendering import ALL, SOME, checked, edit, environment, files, renders, themed
+from render.rendering import ALL, SOME, checked, files, renders, themed
 from render.sample import EDITS, FILES, toggle
 from support import LIBRARY, VENV, Repo
 
@@ -223,68 +222,3 @@ def test_a_change_anywhere_in_the_guest_sets_the_cache_aside(repo, tmp_path):
     (copy / "guest/deep/inside").mkdir(parents=True)
     (copy / "guest/deep/inside/new.py").write_text("NEW = 1\n")
     assert "docbuild changed" in repo.json("html", *VENV, env=env)["rebuilt"]["api.html"]
-
-
-def test_a_large_preview_shows_the_edit_before_it_checks_the_rest(repo, caplog):
-    code = "".join(f'def f{number}():\n    "Do {number}."\n' for number in range(30))
-    names = "".join(f"   shapes.many.f{number}\n" for number in range(30))
-    repo.write(
-        {
-            "shapes/many.py": code,
-            "docs/more/many.rst": f"Many\n====\n\n.. autosummary::\n   :toctree:\n\n{names}",
-        }
-    )
-    shown = []
-
-    def show(folder, page):
-        shown.append((page, b"Make 7" in (folder / page).read_bytes(), "Starting again" in caplog.text))
-
-    with renders(repo) as render, caplog.at_level("DEBUG", "docbuild"):
-        render()
-        edit(repo, "shapes/many.py", "Do 7", "Make 7")
-        rendered = render(show)
-    assert shown[0] == ("more/shapes.many.f7.html", True, False)
-    assert sorted(rendered.rebuilt) == [
-        "_modules/shapes/many.html",
-        "more/many.html",
-        "more/shapes.many.f7.html",
-    ]
-
-
-EARLY = """
-import os
-WORD = os.getenv("WORD") or open("word.txt").read()
-with open(LOG, "a") as log:
-    print("imported", file=log)
-"""
-
-
-@pytest.mark.examples
-@pytest.mark.parametrize("is_set", [False, True])
-def test_a_sketch_has_packages_ready_and_nothing_of_it_is_kept(repo, tmp_path, is_set):
-    venv, log = environment(tmp_path, "sphinx", "matplotlib"), tmp_path / "imports"
-    next(venv.glob("lib/*/site-packages")).joinpath("early.py").write_text(
-        EARLY.replace("LOG", repr(str(log)))
-    )
-    conf = "import os\nos.environ['WORD'] = 'set'\n" * is_set + "import early\n"
-    conf += "extensions += ['matplotlib.sphinxext.plot_directive']\nplot_formats = ['png']\n"
-    plot = "import early, matplotlib.pyplot as plt; plt.title(early.WORD + ' 1')"
-    code = "import early\n" + "".join(f'def f{number}():\n    "Do {number}."\n' for number in range(30))
-    code += f'f7.__doc__ += f" It is {{early.WORD}}." + """\n\n.. plot::\n\n   {plot}"""\n'
-    names = "".join(f"   shapes.many.f{number}\n" for number in range(30))
-    page = f"Many\n====\n\n.. autosummary::\n   :toctree:\n\n{names}"
-    repo.write({"shapes/many.py": code, "docs/more/many.rst": page, "docs/word.txt": "old"})
-    repo.write({"docs/conf.py": (repo.root / "docs/conf.py").read_text() + conf})
-    shown = []
-    with renders(repo, venv=venv) as render, renders(repo, venv=venv, mode=Mode.PLAIN) as plain:
-        render()
-        deadline = time.monotonic() + 60
-        while not is_set and log.read_text().count("imported") < 2:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        edit(repo, "shapes/many.py", "' 1'", "' 2'")
-        edit(repo, "shapes/many.py", "Do 7", "Make 7")
-        repo.write({"docs/word.txt": "new"})
-        rendered = render(lambda folder, page: shown.append((folder / page).read_bytes()))
-        assert (b"Make 7. It is set." if is_set else b"Make 7. It is old.") in shown[0]
-        assert files(rendered) == files(plain())

@@ -13,6 +13,7 @@ from . import protocol
 from .job import Job
 from .protocol import Done, Failure, Message, Mode, Preload, Progress, Request, Restart, Strategy
 from .sphinx_api import interpreter
+from .standby import Standby
 
 # A build makes millions of long-lived nodes, and by default the garbage collector walks them over and over.
 # A build of a few pages does best without it, and a long one must not pile up garbage.
@@ -35,30 +36,35 @@ def main() -> NoReturn:
         answers.write(protocol.encode(message))
         answers.flush()
 
-    standby = None
+    standby = Standby()
     for request in map(protocol.decode, requests):
         if isinstance(request, Preload):
             from .cache import preload
-            from .standby import Standby
 
             preload.load(request)
-            standby = Standby(request, lambda each: _serve(each, send)) if request.packages else None
         elif isinstance(request, Request):
-            if not (standby and standby.offer(request)):
-                child = os.fork() if request.stay_loaded else 0  # type: ignore[attr-defined, unused-ignore]
-                if not child:
-                    _serve(request, send)
-                os.waitpid(child, 0)
-            standby = None
+            if not request.stay_loaded:
+                _serve(request, send, None)
+            mode = request.task.strategy.mode if isinstance(request.task, protocol.Render) else Mode.PLAIN
+            if mode is Mode.SKETCH and standby.sketches():
+                send(Restart(Strategy(Mode.INCREMENTAL, "the other pages are still to be checked")))
+            else:
+                if mode is Mode.PLAIN:  # The host may discard the cache that it rests on.
+                    standby.dismiss()
+                with standby.around_build():
+                    child = os.fork()  # type: ignore[attr-defined, unused-ignore]
+                    if not child:
+                        _serve(request, send, standby)
+                    os.waitpid(child, 0)
             send(Done())
     os._exit(0)
 
 
 @interpreter.on_roomy_stack
-def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
+def _serve(request: Request, send: Callable[[Message], None], standby: Standby | None) -> NoReturn:
     job = Job(request.project, send)
     try:
-        send(_answer(job, request.task))
+        send(_answer(job, request.task, standby))
     except BaseException as error:
         sys.stdout.flush()
         send(_failure(job, error))
@@ -74,7 +80,7 @@ def _serve(request: Request, send: Callable[[Message], None]) -> NoReturn:
         os._exit(0)
 
 
-def _answer(job: Job, task: object) -> Message:
+def _answer(job: Job, task: object, standby: Standby | None) -> Message:
     """Each task imports only what it needs. So a plain build does not depend on the cache's code."""
     if isinstance(task, protocol.ListApi):
         from .inspection import api_listing
@@ -107,7 +113,7 @@ def _answer(job: Job, task: object) -> Message:
         return Restart(Strategy(Mode.PLAIN, "it needs a system that can fork, as Linux and macOS can"))
     from .cache import cached_build
 
-    return cached_build.render(job, task)
+    return cached_build.render(job, task, standby)
 
 
 def _portable(job: Job, answer: protocol.ApiListing | protocol.Coverage) -> Message:

@@ -99,8 +99,6 @@ class Preload(Message):
     """What a guest that stays loaded can import, compile and unpickle before the next build."""
 
     modules: list[str]
-    packages: list[str]  # more modules, for sketches alone
-    workdir: str
     patterns: list[Pattern]
     folder: str  # the store's
     parts: str  # the object in it that has the pages' records
@@ -144,7 +142,7 @@ class Done(Message):
 class Mode(enum.IntEnum):
     """The ways to build, from the cheapest to the most cautious. A build only ever moves down this list."""
 
-    SKETCH = 1  # the edited pages are shown with no other checked, and then the build starts again
+    SKETCH = 1  # the last build's standby shows the edited pages, and then this build starts
     INCREMENTAL = 2  # pages whose inputs are unchanged are replayed
     CLEAN = 3  # every page is rendered, and recorded for the next build
     WHOLE_SITE = 4  # Sphinx's own loop renders the pages, and only the site as a whole is cached
@@ -194,6 +192,7 @@ class Pages(Message):
     repeated: dict[str, str] = field(default_factory=dict)  # why any work was done on a page, even in vain
     cache_limit: str = ""  # what keeps the page cache from sparing all pages, or most
     preload: Preload | None = None
+    lacks_standby: bool = False  # A build that starts Sphinx would leave one, for the next sketch.
     examples: dict[str, str] = field(default_factory=dict)  # why each one ran that did
     with_examples: dict[str, bool] = field(default_factory=dict)  # by page: whether one is unsteady
     files: dict[str, str] = field(default_factory=dict)  # the start of each one's SHA-256, if that is known
@@ -217,7 +216,7 @@ class Render(Task[Pages]):
     build: str  # the same for each attempt at one build, so that none runs an example a second time
     reuses_examples: bool
     wants_forecast: bool = False
-    sketch_only: bool = False  # The process is fit for nothing else; see standby.py.
+    reuses_site: bool = True  # Otherwise Sphinx starts even if nothing has changed.
 
 
 @dataclass

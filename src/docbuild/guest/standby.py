@@ -1,56 +1,70 @@
-"""A fork that imports the project's installed packages while nobody waits, and serves the next sketch.
-
-What a package reads as it is imported is not watched there, and may have changed since. That is good enough
-for a sketch, of which nothing is kept, and for no other build.
-"""
+"""Keeps a fork of a finished build waiting, with all of Sphinx's tables, to sketch the next edit."""
 
 from __future__ import annotations
 
-import importlib
 import os
-import signal
-import sys
-import warnings
-from contextlib import suppress
-from typing import Callable, NoReturn
-
-from . import protocol
-from .protocol import Mode, Preload, Render, Request
+import socket
+from contextlib import contextmanager, suppress
+from typing import Callable, Iterator
 
 
 class Standby:
-    def __init__(self, wanted: Preload, serve: Callable[[Request], NoReturn]) -> None:
-        theirs, self._pipe = os.pipe()
-        self._process = os.fork()  # type: ignore[attr-defined, unused-ignore]
-        if not self._process:
-            try:
-                os.close(self._pipe)
-                _wait_and_serve(wanted, theirs, serve)
-            finally:
-                os._exit(1)
-        os.close(theirs)
+    """The guest that stays loaded has one. Each build is its fork, and the standby is a fork of the build."""
 
-    def offer(self, request: Request) -> bool:
-        """Whether it has served the request. Either way, it has ended."""
-        if isinstance(request.task, Render) and request.task.strategy.mode is Mode.SKETCH:
-            with suppress(BrokenPipeError), open(self._pipe, "wb") as pipe:
-                pipe.write(protocol.encode(request))
+    def __init__(self) -> None:
+        self._line: socket.socket | None = None  # to the fork that waits
+        self._next: tuple[socket.socket, socket.socket] | None = None  # our end and its end, for the next one
+
+    @property
+    def is_ready(self) -> bool:
+        return self._line is not None
+
+    def sketches(self) -> bool:
+        """Whether the fork has found an edit. It has then shown what it could, and has ended."""
+        with suppress(OSError):
+            if self._line and self._line.send(b"?") and self._line.recv(1) == b"-":
+                return False
+        was_ready = self.is_ready
+        self.dismiss()
+        return was_ready
+
+    def dismiss(self) -> None:
+        if self._line:
+            _hang_up(self._line)
+            self._line = None
+
+    @contextmanager
+    def around_build(self) -> Iterator[None]:
+        ours, theirs = self._next = socket.socketpair()
+        yield
+        theirs.close()
+        try:
+            word = ours.recv(1, socket.MSG_DONTWAIT)  # type: ignore[attr-defined, unused-ignore]
+        except BlockingIOError:  # A fork of the project's own still has the other end.
+            word = b""
+        if word:
+            self.dismiss()
+        if word == b"+":
+            self._line = ours
         else:
-            os.close(self._pipe)
-            os.kill(self._process, signal.SIGKILL)  # type: ignore[attr-defined, unused-ignore]
-        return not os.waitpid(self._process, 0)[1]
+            ours.close()
+
+    def replace(self, sketch: Callable[[], bool] | None) -> None:
+        """A build calls this as it ends. `sketch` shows the edits since then, and says if there are any."""
+        assert self._next
+        ours, theirs = self._next
+        theirs.send(b"+" if sketch else b"-")
+        if sketch and not os.fork():  # type: ignore[attr-defined, unused-ignore]
+            try:
+                ours.close()
+                while theirs.recv(1) and not sketch():
+                    theirs.send(b"-")
+            finally:
+                _hang_up(theirs)
+                os._exit(0)
 
 
-def _wait_and_serve(wanted: Preload, pipe: int, serve: Callable[[Request], NoReturn]) -> None:
-    os.chdir(wanted.workdir)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for name in wanted.packages:
-            importlib.import_module(name)
-    with open(pipe, "rb") as file:
-        request = protocol.decode(file.read())
-    assert isinstance(request, Request)
-    assert isinstance(request.task, Render)
-    if sys.modules.keys().isdisjoint(request.project.modules):  # A package may have imported the library.
-        request.task.sketch_only = True
-        serve(request)
+def _hang_up(line: socket.socket) -> None:
+    """Other forks have copies of it, so closing would not be enough."""
+    with suppress(OSError), line:
+        line.shutdown(socket.SHUT_RDWR)

@@ -46,6 +46,8 @@ def rebuilds(project: Project, options: BuildOptions, server: Server) -> Generat
         for number in itertools.count():
             start = time.monotonic()
             yield Rebuild(builder.build(folder / str(number), touched), time.monotonic() - start)
+            if builder.renderer:
+                builder.renderer.warm_up(folder / "unseen")
             touched = watcher.wait()
 
 

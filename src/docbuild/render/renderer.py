@@ -30,7 +30,7 @@ from docbuild.guest.protocol import (
     Strategy,
     Task,
 )
-from docbuild.progress import log, stage
+from docbuild.progress import job, log, stage
 from docbuild.records import BuildWarning, OnForecast, Placeholder, Rendered, Workspace
 from docbuild.render import failures, starter, warnings
 from docbuild.render.faults import Faults
@@ -50,6 +50,7 @@ class Renderer:
         self._guest = Guest(workspace, jobs=jobs, warm=warm)
         self._store = self._guest.home / "pages"
         self._notices: set[str] = set()
+        self._lacks_standby = False
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +59,13 @@ class Renderer:
         self._guest.close()
 
     def render(
-        self, folder: Path, mode: Mode, on_page: OnPage | None = None, on_forecast: OnForecast | None = None
+        self,
+        folder: Path,
+        mode: Mode,
+        on_page: OnPage | None = None,
+        on_forecast: OnForecast | None = None,
+        *,
+        reuses_site: bool = True,
     ) -> Rendered:
         """Render into `folder`, a new one in the cache, in `mode` or a more cautious one.
 
@@ -72,7 +79,7 @@ class Renderer:
         variables = re.sub(rf"{checkout.revision.commit[:7]}\w*", "", variables)
         tools = cache.key(environment.packages, dict(settings.env), variables, settings.prepare, _own_code())
         self._borrow_pages(tools)
-        stage("Starting Sphinx")
+        stage("Starting Sphinx" if reuses_site else "Loading Sphinx for the next edit")
         reason = "a release is always rendered clean" if checkout.revision.kind == "release" else _ASKED
         allowed = Strategy(mode, {Mode.CLEAN: reason, Mode.PLAIN: _JUDGE}.get(mode, ""))
         faults = Faults(self._guest.home, tools, checkout)
@@ -81,8 +88,9 @@ class Renderer:
         task = Render(
             allowed, str(folder), str(self._store), tools, self._guest.warm, uuid4().hex, mode < Mode.CLEAN
         )
-        task.wants_forecast = on_forecast is not None
+        task.wants_forecast, task.reuses_site = on_forecast is not None, reuses_site
         pages = self._render(task, faults, functools.partial(self._listener, on_page, on_forecast))
+        self._lacks_standby = pages.lacks_standby
         if pages.preload:
             self._guest.preload(pages.preload)
         failures.refuse_wrong_library(pages.wrong_library, checkout)
@@ -96,6 +104,14 @@ class Renderer:
         return replace(
             self._rendered(folder, pages, found), omitted=(*omitted, *failures.failed_imports(found))
         )
+
+    def warm_up(self, folder: Path) -> None:
+        """If the last site came from the cache as a whole, start Sphinx after all, for the next sketch."""
+        if self._lacks_standby:
+            self._lacks_standby = False
+            with job(""), suppress(DocbuildError):
+                self.render(folder, Mode.INCREMENTAL, reuses_site=False)
+            cache.remove(folder)
 
     def _rendered(self, folder: Path, pages: Pages, found: tuple[BuildWarning, ...] = ()) -> Rendered:
         settings, is_default = self.workspace.settings, starter.is_default(self.workspace.checkout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Any, ContextManager
+from typing import Any, Callable, ContextManager
 
 from ..application import provenance
 from ..application.placeholders import Placeholders
@@ -12,10 +12,11 @@ from ..application.start import Application, Hooks, start
 from ..job import Job
 from ..protocol import Mode, Pages, Render, Restart
 from ..sphinx_api import interpreter, speedups, startup, stubs
+from ..standby import Standby
 from ..tracking import chance
 from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
-from . import preload
+from . import forks, preload
 from .adapters import autosummary, logos
 from .compiled import Compiled
 from .examples import tools
@@ -23,41 +24,42 @@ from .examples.records import Records
 from .examples.runner import Examples
 from .index import Index
 from .store import Store
-from .strategy import AFTER_SKETCH, Planner, StartOver, is_worth_a_sketch
+from .strategy import Planner, StartOver
 from .whole_site import WholeSite
 
+_WORTH_A_SKETCH = 30  # pages; fewer are checked in no time
 
-def render(job: Job, task: Render) -> Pages | Restart:
-    build = _Build(job, task)
+
+def render(job: Job, task: Render, standby: Standby | None) -> Pages | Restart:
+    build = _Build(job, task, standby)
     try:
         return build.run()
     except StartOver as request:
         return Restart(request.strategy)
     except Exception as error:
         vars(error)["docbuild_example"] = build.examples.blame(error)
-        if build.planner.strategy.mode is not Mode.SKETCH:
-            raise
-        return Restart(AFTER_SKETCH)  # It may have failed for what it left out.
+        raise
     finally:
         build.examples.in_process.close()
 
 
 class _Build(Hooks):
-    def __init__(self, job: Job, task: Render) -> None:
+    def __init__(self, job: Job, task: Render, standby: Standby | None) -> None:
         super().__init__()
-        self.job, self.task = job, task
-        self.planner = Planner(task.strategy, task.sketch_only)
+        self.job, self.task, self.standby = job, task, standby
+        self.planner = Planner(task.strategy)
         self.store = Store(job, task.store, task.tools)
         self.last: Index | None = self.store.load_index() if task.strategy.reuses_pages else None
         self.new = Index()
         self.rebuilt: dict[str, str] = {}  # These three are for the answer; see `Pages`.
         self.repeated: dict[str, str] = {}
         self.cache_limit = ""
+        self.stubs: dict[str, bytes] = {}
+        self.sketch: Callable[[], bool] | None = None
         self.observer = Observer(job)
         self.observer.ignored += (task.store + os.sep,)
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
         self.examples = Examples(self.observer, records, task.build, task.reuses_examples)
-        self.examples.is_provisional = task.sketch_only
         self.site = WholeSite(self.examples, self.store, task.out)
 
     def warn(self, text: str) -> None:
@@ -75,13 +77,14 @@ class _Build(Hooks):
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             stubs.import_quickly()
             logos.keep_apart(app)
-            borrowed = self.last.stubs if self.last and self.planner.strategy.mode is Mode.SKETCH else {}
-            autosummary.keep_stubs(app, self.observer, self.new.stubs, borrowed)
+            autosummary.keep_stubs(app, self.observer, self.stubs)
 
     def run(self) -> Pages:
         last = self.last
-        if last and self.site.is_unchanged(last):
-            return self._with_preload(self.site.restore(last), last)
+        if last and self.task.reuses_site and self.site.is_unchanged(last):
+            pages = self._with_preload(self.site.restore(last), last)
+            pages.lacks_standby = bool(self.standby and not self.standby.is_ready) and last.is_worth_a_sketch
+            return pages
         if last:
             self.store.complete(last)
         self.compiled = Compiled(self.observer, last.compiled if last else {})
@@ -90,7 +93,6 @@ class _Build(Hooks):
         self.observer.install(self.compiled.code)
         with self.observer.paused():
             self.planner.consider_sphinx(self.job)
-        self.planner.consider_sketch(last)
         speedups.keep_compiled_templates(self.compiled.template)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             startup.report_warnings_at_once()
@@ -101,8 +103,6 @@ class _Build(Hooks):
 
     def _build(self, sphinx: Application) -> Pages:
         observer, new = self.observer, self.new
-        generated = set(map(self.job.portable, observer.seen.written))
-        new.packages = preload.installed_modules(observer, self.site.variables)
         # Having given up, a build still notes its settings, so that the next one can remember.
         if self.planner.strategy.mode < Mode.WHOLE_SITE or self.task.strategy.mode is Mode.WHOLE_SITE:
             self._build_pages(sphinx)
@@ -115,7 +115,7 @@ class _Build(Hooks):
             ran = self.examples.finish()
             copies = provenance.imported_copies(self.job)
             new.strategy, new.compiled = self.planner.strategy, self.compiled.entries
-            new.is_worth_a_sketch = is_worth_a_sketch(new, generated)
+            new.is_worth_a_sketch = len(new.readings) >= _WORTH_A_SKETCH and forks.can_fork()
             new.expires = sphinx.inventories.expires
             new.pages = sphinx.pages(
                 sphinx.sources(), observer.seen.warnings, provenance.differing(copies), {}
@@ -126,6 +126,9 @@ class _Build(Hooks):
             preload.remember(observer, new)
             conf = os.path.join(self.job.conf, "conf.py")
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])
+        if self.standby:
+            with observer.paused():
+                self.standby.replace(self.sketch if new.is_worth_a_sketch else None)
         pages = replace(
             new.pages,
             rebuilt=self.rebuilt,
@@ -155,8 +158,11 @@ class _Build(Hooks):
             if self.task.wants_forecast and state.old.pages:
                 self.job.send(self.site.forecast(last))
             writer = Writer(state, Reader(state))
-        with observer.paused(planner.strategy.mode is Mode.SKETCH):  # Each piece of work is still watched.
-            self.rebuilt, self.repeated = writer.build()
+        self.rebuilt, self.repeated = writer.build()
+        if self.standby:
+            from .sketch import Sketch
+
+            self.sketch = Sketch(state, writer.usual.write_pages, self.stubs).show_edits
         with observer.paused():
             self.cache_limit = state.finish()
 

@@ -94,7 +94,7 @@ class Writing:
 
 @dataclass
 class Index:
-    PARTS = ("compiled", "stubs", "readings", "writings")
+    PARTS = ("compiled", "readings", "writings")
 
     parts: str = ""  # the object that holds those
     strategy: Strategy = field(default_factory=lambda: Strategy(Mode.CLEAN))
@@ -107,7 +107,6 @@ class Index:
     code_version: str = ""  # It stays where only docstrings change.
     sources: dict[str, str] = field(default_factory=dict)  # of the library. Portable path: object
     compiled: dict[str, bytes] = field(default_factory=dict)
-    stubs: dict[str, bytes] = field(default_factory=dict)  # portable path: content
     is_worth_a_sketch: bool = False
     was_damaged: bool = False  # It may be the work of a hook; see finishers.py.
     readings: dict[str, Reading] = field(default_factory=dict)
@@ -117,8 +116,7 @@ class Index:
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
     dates: list[tuple[str, str, str | None]] = field(default_factory=list)
-    modules: list[str] = field(default_factory=list)  # these three are for preload.py
-    packages: list[str] = field(default_factory=list)
+    modules: list[str] = field(default_factory=list)  # these two are for preload.py
     patterns: list[tuple[str, int]] = field(default_factory=list)
     expires: float = 0  # when an intersphinx inventory must be fetched again
 

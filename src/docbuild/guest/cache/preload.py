@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import gc
 import importlib
-import os
 import re
 import sys
 import warnings
 from contextlib import suppress
-from typing import Mapping
 
 from ..protocol import Pattern, Preload
 from ..sphinx_api import interpreter
-from ..tracking.answers import VARIABLE
 from ..tracking.observer import Observer
-from ..tracking.owners import LIBRARY, PYTHON, TRUSTED, scope_of
+from ..tracking.owners import PYTHON, TRUSTED, scope_of
 from .index import Index
 from .store import Store, load_ahead
 
@@ -31,31 +28,8 @@ def remember(observer: Observer, index: Index) -> None:
     index.patterns = interpreter.compiled_patterns()[:_MOST_PATTERNS]
 
 
-def installed_modules(observer: Observer, variables: Mapping[str, str]) -> list[str]:
-    """Those that are loaded by now, and that `remember` leaves out.
-
-    None, if one has read a variable that was set since the process began with `variables`.
-    """
-    asked = (name for kind, name in observer.library.keys() - observer.by_library if kind == VARIABLE)
-    with observer.paused():
-        if any(variables.get(name) != os.environ.get(name) for name in asked):
-            return []
-    owners, modules = observer.owners, dict(sys.modules)
-    files = {name: str(scope_of(module).get("__file__")) for name, module in modules.items()}
-    installed = (name for name, path in files.items() if path.startswith(owners.installed))
-    return [name for name in installed if owners.of_module(modules[name]) not in (PYTHON, TRUSTED, LIBRARY)]
-
-
 def wanted(store: Store, index: Index) -> Preload:
-    packages = index.packages if index.is_worth_a_sketch else []
-    return Preload(
-        index.modules,
-        packages,
-        store.job.workdir,
-        [Pattern(*each) for each in index.patterns],
-        store.folder,
-        index.parts,
-    )
+    return Preload(index.modules, [Pattern(*each) for each in index.patterns], store.folder, index.parts)
 
 
 def load(request: Preload) -> None:

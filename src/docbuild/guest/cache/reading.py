@@ -38,7 +38,6 @@ class Reader(Phase[Reading]):
         self.queries = Queries(state)
         self._paths: dict[str, str] = {}
         self._current = ""
-        self._focus: set[str] = set()  # the pages that a sketch compares with the library
         self._autodoc = Autodoc(self.queries)
         self._askers = {"autodoc": self._autodoc.ask_again, **SourceLinks(self.queries).askers}
         # These are of the library, when the current page's turn came.
@@ -68,30 +67,15 @@ class Reader(Phase[Reading]):
         state = self.state
         with state.observer.paused():
             state.foreign.begin_phase(writing=False)
-            self._focus = self._showing_edits() if self.sketch else set()
             self.run_examples_ahead(list(filter(self._may_run_examples, names)))
         state.new.readings.update(self.run(names, state.old.readings, state.planner.why_none))
-
-    def _showing_edits(self) -> set[str]:
-        """Where an edited object has a page of its own, the long tables that list it can wait."""
-        old, edited = self.state.old.readings, self.state.edits.files
-        pages = {name for name, each in old.items() if edited.intersection(each.modules)}
-        stubs = (name for name in pages if self._is_stub(old[name]))
-        return {name for name in stubs if self.queries.changed_name(old[name])} or pages
-
-    def _is_stub(self, record: Reading) -> bool:
-        return record.key.rpartition(" ")[0] in self.state.old.stubs
 
     def _may_run_examples(self, name: str) -> bool:
         old = self.state.old.readings.get(name)
         if not old:
             return tools.has_examples(self.app, str(self.env.doc2path(name)))
         asked = {question: answer for question, answer in old.asked.items() if question[0] == EXAMPLE}
-        return (
-            bool(asked)
-            and not self.sketch
-            and bool(old.key != self._key(name) or self.state.observer.changed(asked))
-        )
+        return bool(asked) and bool(old.key != self._key(name) or self.state.observer.changed(asked))
 
     def begin(self, name: str) -> None:
         read_phase.purge(self.app, name)
@@ -104,20 +88,10 @@ class Reader(Phase[Reading]):
 
     def outdated(self, name: str, record: Reading, fresh: bool) -> str | None:
         why = self._outdated_text(name, record, fresh)
-        if why or (self.sketch and name not in self._focus):
-            return why
-        return self.queries.doubt(record, fresh, is_early=self.sketch or name != self._current)
+        return why or self.queries.doubt(record, fresh, is_early=name != self._current)
 
     def _outdated_text(self, name: str, record: Reading, fresh: bool) -> str | None:
-        if self.sketch and self._is_stub(record):
-            return None
-        if record.key != self._key(name):
-            return "its source changed"
-        if self.sketch:  # It shows the edit, and takes all else for unchanged.
-            return self.state.outdated(
-                Work(asked={q: old for q, old in record.asked.items() if q[0] == CONTENT})
-            )
-        return self.state.outdated(record, fresh)
+        return "its source changed" if record.key != self._key(name) else self.state.outdated(record, fresh)
 
     def _key(self, name: str) -> str:
         if name not in self._paths:
@@ -129,9 +103,8 @@ class Reader(Phase[Reading]):
         state = self.state
         with state.observer.paused():
             record.effects, effects = state.store.move_here(record.effects)
-            why = None if self.sketch else state.tables.conflict(effects)
-        if not why and (not self.sketch or name in self._focus):
-            why = self._catch_up(record, fresh)
+            why = state.tables.conflict(effects)
+        why = why or self._catch_up(record, fresh)
         if why:
             return why
         state.tables.replay(effects)
@@ -146,7 +119,7 @@ class Reader(Phase[Reading]):
     def _catch_up(self, record: Reading, fresh: bool) -> str | None:
         """Make the page's imports, and name an object that is not what the page was told."""
         edited = "" if fresh else self.state.edits.reason
-        history = record.history if self.sketch or not record.queries else self._history
+        history = self._history if record.queries else record.history
         is_unsure = bool(record.queries) and self.queries.is_unsure(record, fresh, history)
         if not self._autodoc.catch_up(record, is_unsure):
             return edited or "the library imports other modules"

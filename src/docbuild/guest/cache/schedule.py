@@ -12,7 +12,6 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Generic, Iterator, TypeVar
 
-from ..protocol import Mode
 from ..tracking.answers import CODE
 from ..tracking.observer import Postponed
 from . import forks
@@ -29,7 +28,6 @@ class Phase(abc.ABC, Generic[Record]):
 
     def __init__(self, state: BuildState) -> None:
         self.state, self.job, self.app = state, state.job, state.app
-        self.sketch = state.planner.strategy.mode is Mode.SKETCH
         self.reasons: dict[str, str] = {}  # why each page was not replayed
         self._due_to: dict[str, str | None] = {}  # why it was given to a worker
         self._done = 0
@@ -66,7 +64,7 @@ class Phase(abc.ABC, Generic[Record]):
                 record = self._do_and_sweep(name, record)
                 in_vain += bool(fresh) and self.WORKERS_LEARN
                 # This page has loaded what all need, and has shown whether pages can be done apart.
-                if number >= next_round and not (ahead or self.sketch or _needs_turn(record)):
+                if number >= next_round and not (ahead or _needs_turn(record)):
                     later = names[number + 1 :]
                     ahead = self._do_ahead(self._due(later, old, tried), later, old, tried)
                     pause = 1 if forks.processes(self.job, len(ahead)) > 1 else pause * 4

@@ -15,8 +15,6 @@ from ..tracking import owners
 from .index import Index
 
 DAMAGED = "the cache was damaged"
-AFTER_SKETCH = Strategy(Mode.INCREMENTAL, "the other pages are still to be checked")
-_WORTH_A_SKETCH = 30  # pages with autodoc; fewer are checked in no time
 
 
 class StartOver(BaseException):
@@ -34,24 +32,12 @@ def start_clean(reason: str) -> NoReturn:
     raise StartOver(Strategy(Mode.CLEAN, reason))
 
 
-def end_sketch() -> NoReturn:
-    raise StartOver(AFTER_SKETCH)
-
-
-def is_worth_a_sketch(index: Index, generated: set[str]) -> bool:
-    """A sketch starts Sphinx once more, which must cost less than the checks that it spares.
-
-    `generated` has the files that were written while it started. Any but stubs take long, as a gallery does.
-    """
-    is_slow = any(path.startswith("<root>") for path in generated - index.stubs.keys())
-    return not is_slow and sum(bool(each.queries) for each in index.readings.values()) >= _WORTH_A_SKETCH
-
-
 class Planner:
     """Holds a build's strategy. It starts as what the host allows, and what is learnt can only lower it."""
 
-    def __init__(self, allowed: Strategy, sketch_only: bool) -> None:
-        self.strategy, self._sketch_only = allowed, sketch_only
+    def __init__(self, allowed: Strategy) -> None:
+        self.strategy = allowed
+        self.lower(Mode.INCREMENTAL, "")  # Any sketch has been shown by now.
 
     @property
     def why_none(self) -> str:
@@ -77,14 +63,8 @@ class Planner:
             self.lower(Mode.WHOLE_SITE, f"the page cache is not tested with {package}")
         return None
 
-    def consider_sketch(self, last: Index | None) -> None:
-        if not (last and last.is_worth_a_sketch):
-            self.lower(Mode.INCREMENTAL, "")
-
     def consider_last_build(self, last: Index | None, why_none: str, setup: dict[str, str]) -> None:
         """`setup` holds this build's settings and extensions, as `Index.setup` does."""
-        if self.strategy.mode is Mode.SKETCH and (last is None or last.setup != setup):
-            end_sketch()
         if last is None:
             self.lower(Mode.CLEAN, why_none)
         elif last.setup != setup:
@@ -97,7 +77,5 @@ class Planner:
         raise StartOver(Strategy(Mode.WHOLE_SITE, reason))
 
     def lower(self, mode: Mode, reason: str) -> None:
-        if self._sketch_only:
-            end_sketch()
         if mode > self.strategy.mode:
             self.strategy = Strategy(mode, reason)

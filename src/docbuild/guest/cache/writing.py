@@ -26,11 +26,9 @@ from .schedule import Phase
 from .sidebars import Sidebars
 from .state import BuildState
 from .store import pickle_as_text
-from .strategy import end_sketch
 
 _INDEX = "./genindex"  # A project may have a page of that name too, to list it in a toctree.
 _EDITED = "its source changed"
-_FEW = 3
 _LONG = 50_000  # characters of a page's body
 
 
@@ -49,7 +47,7 @@ class Writer(Phase[Writing]):
         self._page, self._earlier, self._name = Writing(), Writing(), ""
         self._step = ExitStack()
         self._tree: Any = None  # of the current page, as its hooks get it
-        self._usual = write_phase.Loop(self.builder, self._write_all, self._write_index)
+        self.usual = write_phase.Loop(self.builder, self._write_all, self._write_index)
         startup.wrap_handlers(self.app, "html-collect-pages", "sphinx.ext.viewcode", self._write_sources)
         drawings.watch(state.observer, self.app.config)
         self._sidebars = Sidebars(state)
@@ -101,8 +99,8 @@ class Writer(Phase[Writing]):
             everything = (
                 "a template changed" if template else old.common and difference(old.common, new.common)
             )
-            if everything or self.sketch:
-                self._old, self._why_none = {}, everything or ""
+            if everything:
+                self._old, self._why_none = {}, everything
             else:
                 new.templates.update(old.templates)
                 self._changed = self._lookups.changed(
@@ -110,11 +108,6 @@ class Writer(Phase[Writing]):
                 )
         # A live preview shows each page as it is written, unless an import failed.
         self._show = "failed to import" not in str(state.observer.seen.warnings)
-        if self.sketch:
-            before = {name: reading.doctree for name, reading in old.readings.items()}
-            edited = [name for name in self.reader.reasons if new.readings[name].doctree != before.get(name)]
-            self._write({name: trees[name] for name in edited[:_FEW]})
-            end_sketch()
         self._write({name: trees[name] for name in docnames})
 
     def _for_all_pages(self) -> ContextManager[object]:
@@ -235,9 +228,9 @@ class Writer(Phase[Writing]):
 
     def _render(self, name: str) -> None:
         if name in self._trees:
-            self._usual.write_pages([name])
+            self.usual.write_pages([name])
         elif name == _INDEX:
-            self._usual.write_index()
+            self.usual.write_index()
         else:
             with self.state.observer.paused():  # The page's key stands for all that this reads.
                 page = next(self._collect(self.app))

@@ -42,6 +42,18 @@ def read_page(app: Any, name: str) -> Any:
         raise
 
 
+def read_again(app: Any, name: str) -> None:
+    """Read a page anew into a finished environment. Its sections and figures keep their numbers."""
+    env = app.env
+    with_numbers = [env.toc_secnumbers, env.titles, env.longtitles, env.tocs] * (name in env.toc_secnumbers)
+    numbers = [(table, table[name]) for table in (env.toc_fignumbers, *with_numbers) if name in table]
+    app.events.emit("env-purge-doc", env, name)
+    env.clear_doc(name)
+    read_page(app, name)
+    for table, of_page in numbers:
+        table[name] = of_page
+
+
 def keep_for_writing(env: Any, name: str, tree: Any) -> None:
     internals.TREES_TO_WRITE.get(env)[name] = tree
 

@@ -1,16 +1,15 @@
-"""Lets a sketch start from the last build's autosummary stubs, which take long to make."""
+"""Has autosummary write its stubs quickly, and keeps them for a sketch, which comes after they are gone."""
 
 from __future__ import annotations
 
-import os
 from typing import Any, Callable
 
 from ...sphinx_api import startup, stubs
 from ...tracking.observer import Observer
 
 
-def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: dict[str, bytes]) -> None:
-    """Put the stubs in `kept`, by their portable paths, or write those that are `borrowed` in their place."""
+def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes]) -> None:
+    """Put the stubs in `kept`, by their portable paths."""
     job = observer.job
 
     def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -24,18 +23,11 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes], borrowed: d
                     kept[job.portable(path)] = data = observer.answers.read(path) or b""
                 return data
 
-            if not borrowed:
-                with stubs.written_quickly(app, stub):
-                    generate(app)
+            with stubs.written_quickly(app, stub):
+                generate(app)
             for path in written - before:
                 if job.portable(path) not in kept:
                     stub(path)
-            with observer.paused():
-                for folder in set(map(os.path.dirname, borrowed)):
-                    os.makedirs(job.local(folder), exist_ok=True)
-                for path, data in borrowed.items():
-                    with open(job.local(path), "wb", buffering=0) as file:
-                        file.write(data)
 
         return generating
 

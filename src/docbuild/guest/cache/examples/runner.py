@@ -9,7 +9,7 @@ from typing import Callable
 from ...digests import difference
 from ...protocol import Progress
 from ...tracking import answers
-from ...tracking.observer import Observer
+from ...tracking.observer import Observer, Postponed
 from .. import forks
 from . import watching
 from .in_process import InProcess
@@ -30,7 +30,7 @@ class Examples:
         self._failures: dict[str, BaseException | None] = {}
         self._can_fork: bool | None = None
         self.runs = 0
-        self.is_provisional = False  # What runs in a fork of this process must run again in the next.
+        self.only_replays = False  # as in a sketch, which cannot wait for an example
         observer.answers.kinds[answers.EXAMPLE] = self._answer
 
     def can_fork(self) -> bool:
@@ -93,6 +93,10 @@ class Examples:
         return {each.step.name: each.reason for each in self.history.values() if each.build == self._build}
 
     def _record_for(self, step: Step, in_kernel: Callable[[], Result] | None) -> Record:
+        if self.only_replays:
+            if step.key not in self.history or step.code != self.history[step.key].step.code:
+                raise Postponed
+            return self.history[step.key]
         found = self.records.get(step.key)
         old, change = (None, found) if isinstance(found, str) else (found, self._change(found, step))
         reason = change or (self._order.change(old, None) if old else "")
@@ -110,10 +114,7 @@ class Examples:
             self.observer.needs_turn()  # A worker knows too little of the examples before it.
         self.job.send(Progress("Running"))
         self.runs += 1
-        setup = {
-            **self._setup(step),
-            **({reason: "in a sketch"} if self.is_provisional and not in_kernel else {}),
-        }
+        setup = self._setup(step)
         draft = Record(step, self._build, old.reason if old and old.build == self._build else reason, setup)
         if in_kernel:
             record = watching.in_kernel(draft, in_kernel, self.usage, self._outputs)
