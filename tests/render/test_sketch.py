@@ -14,6 +14,9 @@ extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napole
 autoclass_content = "both"
 with open(LOG, "a") as log:
     log.write("x")
+os.makedirs("made/here")
+with open("made/here/text.txt", "w") as file:
+    file.write("Generated.")
 """
 MANY = '''"""Many things."""
 
@@ -49,7 +52,8 @@ FILES = {
     "shapes/__init__.py": "",
     "shapes/many.py": MANY + "".join(f'def {name}():\n    "Do {name}."\n' for name in NAMES[2:]),
     "docs/index.rst": "Shapes\n======\n\n.. toctree::\n   :numbered:\n\n   guide\n   box\n   api\n",
-    "docs/guide.rst": "Guide\n=====\n\nFirst\n-----\n\nSee :doc:`box`.\n\n.. include:: part.txt\n",
+    "docs/guide.rst": "Guide\n=====\n\nFirst\n-----\n\nSee :doc:`box`.\n\n.. include:: part.txt\n"
+    "\n.. include:: made/here/text.txt\n",
     "docs/part.txt": "A part.\n",
     "docs/box.rst": "Box\n===\n\n.. automodule:: shapes.many\n\n.. autoclass:: Box\n   :members:\n",
     "docs/api.rst": "API\n===\n\n.. autosummary::\n   :toctree: api\n\n"

@@ -47,6 +47,24 @@ class Leftovers:
             with suppress(OSError):
                 os.unlink(os.path.join(self.root, name))  # It may be a link to a folder.
 
+    def set_aside(self, folder: str) -> list[str]:
+        """Move what the build generated into `folder`, and give the names for `bring_back`."""
+        shutil.rmtree(folder, ignore_errors=True)
+        os.makedirs(folder)
+        files, folders = self._list()
+        made = (files - self.files) | (folders - self.folders)
+        tops = [name for name in made if os.path.dirname(name) not in made]
+        for number, name in enumerate(tops):
+            with suppress(OSError):
+                os.rename(os.path.join(self.root, name), os.path.join(folder, str(number)))
+        return tops
+
+    def bring_back(self, folder: str, names: list[str]) -> None:
+        for number, name in enumerate(names):
+            if name not in self.files and name not in self.folders:
+                with suppress(OSError):
+                    os.rename(os.path.join(folder, str(number)), os.path.join(self.root, name))
+
     def _restore_originals(self) -> None:
         kept = set(os.listdir(self.journal))
         for name in self.files:

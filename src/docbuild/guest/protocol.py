@@ -62,6 +62,7 @@ class Project(Message):
     builder: str
     scratch: str  # emptied for each build
     journal: str  # absent for the first attempt at a build; see leftovers.py
+    aside: str  # where a preview keeps the files that its last build generated
     inventories: str
     templates: str
     paths: list[str]  # first on `sys.path`

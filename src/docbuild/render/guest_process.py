@@ -32,6 +32,7 @@ class Guest:
         self.home = workspace.checkout.root.parent
         self.scratch = self.home / "scratch"
         self._journal = self.home / "journal"
+        self._aside = self.home / "aside"
         self._log = self.home / "log"
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
@@ -40,6 +41,7 @@ class Guest:
         self._child = None
         with suppress(OSError):  # A closed pipe is no BrokenPipeError on Windows.
             self._stack.close()
+        cache.remove(self._aside)
 
     def preload(self, wanted: protocol.Preload) -> None:
         if self._child:
@@ -94,6 +96,7 @@ class Guest:
             builder=checkout.builder,
             scratch=str(self.scratch),
             journal=str(self._journal),
+            aside=str(self._aside),
             inventories=str(inventories),
             templates=str(TEMPLATES),
             paths=list(map(str, environment.paths)),

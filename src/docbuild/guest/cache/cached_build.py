@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Any, Callable, ContextManager
+from typing import TYPE_CHECKING, Any, ContextManager
 
 from ..application import provenance
 from ..application.placeholders import Placeholders
@@ -26,6 +26,9 @@ from .index import Index
 from .store import Store
 from .strategy import Planner, StartOver
 from .whole_site import WholeSite
+
+if TYPE_CHECKING:
+    from .sketch import Sketch
 
 _WORTH_A_SKETCH = 30  # pages; fewer are checked in no time
 
@@ -54,8 +57,7 @@ class _Build(Hooks):
         self.rebuilt: dict[str, str] = {}  # These three are for the answer; see `Pages`.
         self.repeated: dict[str, str] = {}
         self.cache_limit = ""
-        self.stubs: dict[str, bytes] = {}
-        self.sketch: Callable[[], bool] | None = None
+        self.sketch: Sketch | None = None
         self.observer = Observer(job)
         self.observer.ignored += (task.store + os.sep,)
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
@@ -77,7 +79,7 @@ class _Build(Hooks):
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
             stubs.import_quickly()
             logos.keep_apart(app)
-            autosummary.keep_stubs(app, self.observer, self.stubs)
+            autosummary.write_quickly(app, self.observer)
 
     def run(self) -> Pages:
         last = self.last
@@ -128,7 +130,7 @@ class _Build(Hooks):
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])
         if self.standby:
             with observer.paused():
-                self.standby.replace(self.sketch if new.is_worth_a_sketch else None)
+                self.standby.replace(self.sketch.prepare() if self.sketch and new.is_worth_a_sketch else None)
         pages = replace(
             new.pages,
             rebuilt=self.rebuilt,
@@ -162,7 +164,7 @@ class _Build(Hooks):
         if self.standby:
             from .sketch import Sketch
 
-            self.sketch = Sketch(state, writer.usual.write_pages, self.stubs).show_edits
+            self.sketch = Sketch(state, writer.usual.write_pages)
         with observer.paused():
             self.cache_limit = state.finish()
 

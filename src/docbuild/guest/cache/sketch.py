@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any, Callable, Iterator
 
 from ..application.reproducible import scrub_file
-from ..job import read_file, write_file
+from ..job import read_file
 from ..protocol import Progress
 from ..sphinx_api import read_phase
 from ..tracking.answers import CONTENT, Asked
@@ -26,14 +26,19 @@ _FEW = 3  # pages, or files of the library
 
 
 class Sketch:
-    def __init__(
-        self, state: BuildState, write: Callable[[list[str]], None], stubs: dict[str, bytes]
-    ) -> None:
+    def __init__(self, state: BuildState, write: Callable[[list[str]], None]) -> None:
         self.state, self.job, self.app = state, state.job, state.app
-        self._write, self._stubs = write, stubs
+        self._write = write
+        self._generated: list[str] = []
         self._texts: dict[str, tuple[str, str]] = {}  # each edited docstring, before and after, by its owner
 
-    def show_edits(self) -> bool:
+    def prepare(self) -> Callable[[], bool]:
+        """Call this as the build ends. Pages need the files that it has generated, such as their stubs."""
+        assert self.job.leftovers
+        self._generated = self.job.leftovers.set_aside(self.job.aside)
+        return self._show_edits
+
+    def _show_edits(self) -> bool:
         """Returns whether a page's source or the library has changed."""
         gc.disable()
         observer = self.state.observer
@@ -43,6 +48,8 @@ class Sketch:
             pages = [name for path in modules[:_FEW] for name in self._documenting(path)] + self._edited()
             if pages:
                 self.job.begin_build()
+                assert self.job.leftovers
+                self.job.leftovers.bring_back(self.job.aside, self._generated)
         if self._texts:
             self.app.connect("autodoc-process-docstring", self._lay_over, 0)
         self.state.examples.only_replays = True
@@ -93,15 +100,9 @@ class Sketch:
                 lines[:] = [*text.rstrip("\n").split("\n"), ""]
 
     def _show(self, name: str) -> None:
-        state, source = self.state, str(self.app.env.doc2path(name))
-        stub = self._stubs.get(self.job.portable(source))
-        if stub:
-            with state.observer.paused():
-                os.makedirs(os.path.dirname(source), exist_ok=True)
-                write_file(source, stub)
         read_phase.read_again(self.app, name)
         self._write([name])
-        page = state.sphinx.page(name)
+        page = self.state.sphinx.page(name)
         scrub_file(self.job, os.path.join(self.job.html, page))
         self.job.send(Progress("Writing", page))
 

@@ -1,4 +1,4 @@
-"""Has autosummary write its stubs quickly, and keeps them for a sketch, which comes after they are gone."""
+"""Has autosummary write its stubs quickly."""
 
 from __future__ import annotations
 
@@ -8,10 +8,7 @@ from ...sphinx_api import startup, stubs
 from ...tracking.observer import Observer
 
 
-def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes]) -> None:
-    """Put the stubs in `kept`, by their portable paths."""
-    job = observer.job
-
+def write_quickly(app: Any, observer: Observer) -> None:
     def wrap(generate: Callable[[Any], None]) -> Callable[[Any], None]:
         def generating(app: Any) -> None:
             before, written = set(observer.seen.written), observer.seen.written
@@ -20,14 +17,10 @@ def keep_stubs(app: Any, observer: Observer, kept: dict[str, bytes]) -> None:
                 if path not in written or path in before:
                     return None
                 with observer.paused():
-                    kept[job.portable(path)] = data = observer.answers.read(path) or b""
-                return data
+                    return observer.answers.read(path) or b""
 
             with stubs.written_quickly(app, stub):
                 generate(app)
-            for path in written - before:
-                if job.portable(path) not in kept:
-                    stub(path)
 
         return generating
 
