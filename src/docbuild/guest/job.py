@@ -25,6 +25,8 @@ class Job(Project):
         self.doctrees = os.path.join(self.scratch, "doctrees")
         self.listing: set[str] = set()  # the checkout's files before the build
         self.folders: set[str] = set()  # and its folders
+        self.links: tuple[str, ...] = ()  # the path of each link to a folder, with a separator at its end
+        self._lowered: set[str] = set()
         self.leftovers: Leftovers | None = None
         self.failed_page = ""  # the source file that Sphinx was working on when an error ended the build
         others = [path for path in sys.path if path not in self.paths]
@@ -43,6 +45,9 @@ class Job(Project):
         os.environ["SOURCE_DATE_EPOCH"] = str(self.epoch)
         self.leftovers = Leftovers(self.root, self.journal)
         self.listing, self.folders = self.leftovers.files, self.leftovers.folders
+        self._lowered = set(map(str.lower, self.listing))  # macOS finds a file by its name in any case.
+        paths = (os.path.join(self.root, name) for name in sorted(self.folders))
+        self.links = tuple(path + os.sep for path in paths if os.path.islink(path))
 
     def _label_folders(self) -> None:
         # With --venv, the library may come from outside the checkout.
@@ -95,10 +100,14 @@ class Job(Project):
         label = path.partition(os.sep)[0]
         return self._paths.get(label, label) + path[len(label) :]
 
+    def behind_links(self, path: str) -> str:
+        return os.path.realpath(path) if self.links and (path + os.sep).startswith(self.links) else path
+
     def is_generated(self, path: str) -> bool:
         """Whether a file of this name can only come from the build itself."""
+        path = self.behind_links(path)
         if path.startswith(self.root + os.sep):
-            return path[len(self.root) + 1 :] not in self.listing
+            return path[len(self.root) + 1 :].lower() not in self._lowered
         return self.portable(path).startswith(("<scratch>", "<temporary"))
 
     def relative(self, path: str) -> str:

@@ -121,7 +121,8 @@ class WholeSite:
     def _key(self) -> str:
         """All that the request gives a build, but for a branch's commit, which is behind placeholders."""
         job = self.job
-        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, sorted(job.listing)]
+        links = [(each, os.path.realpath(each)) for each in job.links]
+        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, sorted(job.listing), links]
         call = [job.workdir, job.tags, job.defines, job.as_hosted, job.overrides]
         revision = [job.version, job.release, job.release and job.commit, job.name, job.dirty]
         return digest(job.portable(repr([layout, revision, call, time.gmtime(job.epoch).tm_year])))

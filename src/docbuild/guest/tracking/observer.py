@@ -324,7 +324,7 @@ class Observer:
     def protect(self, path: str) -> None:
         """Call this before a file is written to."""
         if self.job.leftovers:
-            self.job.leftovers.keep_original(path)
+            self.job.leftovers.keep_original(self.job.behind_links(path))
         # Cached files are hard links into the store, which writing in place would damage.
         if os.path.isfile(path) and os.stat(path).st_nlink > 1:
             shutil.copyfile(path, path + ".copy")
@@ -337,7 +337,14 @@ class Observer:
             self.needs_turn()
             self.seen.leaves = self.seen.leaves or f"{self.owners.caller()[0]} removes or links files"
             self.answers.forget()
+            if is_symlink or (target and self._is_input(source)):
+                # What is read under the new name would pass for the build's own work.
+                self.ask(kinds.ONE_BUILD, f"{self.owners.caller()[0]} renames or links files")
+                self.job.links += (target + os.sep,) * is_symlink
         self._write(target)
+
+    def _is_input(self, path: str) -> bool:
+        return not self.job.is_generated(path) or path[len(self.job.root) + 1 :] in self.job.folders
 
 
 def kind_of_question(event: str, caller: str, through: set[str]) -> str:
