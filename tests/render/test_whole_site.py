@@ -1,8 +1,10 @@
 """A finished site is given back without Sphinx only if nothing that its build asked about has changed."""
 
+import sys
+
 import pytest
 
-from render.rendering import SOME, checked, edit, files
+from render.rendering import SOME, checked, edit, environment, files
 from render.test_stale import BASE, HEAD, page
 from support import Repo
 
@@ -51,3 +53,41 @@ def test_an_edit_to_a_file_that_conf_py_gives_another_name(tmp_path, conf):
         render(SOME)
         edit(repo, "real/part.txt", "early", "later")
         assert b"later" in files(render(SOME))["index.html"]
+
+
+NOTICING = """
+import glob, importlib.util, sys
+sys.path += [str(ROOT), str(ROOT / "tools")]
+seen = [os.path.exists("../flags/deep/on"), os.listdir("../listed"), glob.glob("../matched/*.txt")]
+seen += [list(os.walk("../walked")), (ROOT / "FLAG").is_file(), os.path.isdir("../folder")]
+seen += [bool(getattr(importlib.util.find_spec(name), "origin", None)) for name in ("top", "tool", "real")]
+project = str(seen)
+with open(LOG, "a") as log:
+    log.write("x")
+"""
+NOTICED = ["flags/deep/on", "listed/b", "matched/b.txt", "walked/deep/b", "FLAG", "folder/a"]
+NOTICED += ["top.py", "tools/tool.py", "real/__init__.py", "docs/b.rst", "parts/late.txt"]
+UNNOTICED = ["NOTES.txt", "tests/test_b.py", "tests/data/a.txt", ".github/workflows/b.yml", "parts/other.txt"]
+
+
+@pytest.mark.cache
+@pytest.mark.parametrize("sphinx", ["5.3", ""])
+def test_a_file_that_comes_or_goes_starts_sphinx_only_where_the_build_looked(tmp_path, sphinx):
+    log = tmp_path / "starts"
+    repo = site(tmp_path, NOTICING.replace("LOG", repr(str(log))), ".. include:: ../parts/late.txt")
+    folders = "flags listed matched walked/deep tools parts tests .github/workflows"
+    repo.write({f"{folder}/a": "" for folder in folders.split()})
+    venv = environment(tmp_path, f"sphinx=={sphinx}.*") if sphinx else sys.prefix
+    with checked(repo, tmp_path / "cache", venv=venv) as render:
+        before = files(render(SOME))
+        repo.write(dict.fromkeys(UNNOTICED, ""))
+        (repo.root / "tests/a").unlink()
+        starts = len(log.read_text())
+        render([])
+        assert len(log.read_text()) == starts + 1  # by the plain build
+        for file in NOTICED:
+            repo.write({file: page("") if file.startswith(("docs", "parts")) else ""})
+            before, earlier = files(render(SOME)), before
+            assert before != earlier, file
+        (repo.root / "FLAG").unlink()
+        assert files(render(SOME)) != before

@@ -7,6 +7,7 @@ from typing import Iterator, NamedTuple, Tuple
 
 from ..protocol import Mode, Pages, Strategy
 from ..tracking.answers import CHANCE, PROGRAM, USE, Asked, Loaded, Question
+from .reach import Reach
 
 Packed = Tuple[bytes, bytes]  # the folders that a pickle was made in, and the pickle
 _EMPTY = b"", b""
@@ -113,6 +114,7 @@ class Index:
     writings: dict[str, Writing] = field(default_factory=dict)
     tables: str = ""  # a digest of each entry that any page looked up
     whole: Work = field(default_factory=Work)  # the build as one piece of work, with paths in the site
+    reach: Reach = field(default_factory=Reach)  # of that
     pages: Pages | None = None  # the answer to the host
     declared_versions: list[str] = field(default_factory=list)  # these two make another commit's placeholders
     dates: list[tuple[str, str, str | None]] = field(default_factory=list)

@@ -17,6 +17,7 @@ from ..sphinx_api import write_phase
 from ..tracking import answers
 from .examples.runner import Examples
 from .index import Index
+from .reach import Reach
 from .store import Store
 
 # These follow from the rest.
@@ -37,7 +38,7 @@ class WholeSite:
         self.variables = os.environ.copy()
 
     def is_unchanged(self, last: Index) -> bool:
-        is_same = time.time() < last.expires and not last.whole.leaves and last.whole.key == self._key()
+        is_same = time.time() < last.expires and not last.whole.leaves and last.whole.key == self._key(last)
         return is_same and not self.observer.changed(last.whole.asked)
 
     def restore(self, last: Index) -> Pages:
@@ -61,6 +62,7 @@ class WholeSite:
         """Reading stays in one process, as its order decides on duplicates and on the names of images."""
         observer = self.observer
         notes: list[Any] = [observer.seen.asked, observer.seen.written, observer.library, observer.imported]
+        notes.append(observer.touched)
 
         def hear(theirs: list[Any]) -> None:
             for ours, more in zip(notes, theirs):
@@ -103,9 +105,12 @@ class WholeSite:
         questions = {*observer.seen.asked, *observer.library, *new.templates}
         for record in self.examples.history.values():
             questions.update(self.examples.usage.questions(record))
+            observer.touched.update(map(job.local, record.searched))
             whole.leaves = whole.leaves or record.once
+        questions.update((answers.CONTENT, path) for path in files)
+        new.reach = Reach.of(job, observer.touched, questions)
         observer.answers.variables = self.variables
-        for kind, subject in questions.union((answers.CONTENT, path) for path in files):
+        for kind, subject in questions:
             # The key says which files there are, and the build makes the same files from the same input.
             is_known = job.is_generated(job.local(subject)) and kind != answers.ENTRY_STATS
             if kind not in _IN_MEMORY and not is_known and subject != "<root>":
@@ -116,13 +121,13 @@ class WholeSite:
         }
         if not all(map(job.is_generated, written)):
             whole.leaves = "it edits the checkout"
-        whole.key = self._key()
+        whole.key = self._key(new)
 
-    def _key(self) -> str:
+    def _key(self, index: Index) -> str:
         """All that the request gives a build, but for a branch's commit, which is behind placeholders."""
         job = self.job
         links = [(each, os.path.realpath(each)) for each in job.links]
-        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, sorted(job.listing), links]
+        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, index.reach.within(job), links]
         call = [job.workdir, job.tags, job.defines, job.as_hosted, job.overrides]
         revision = [job.version, job.release, job.release and job.commit, job.name, job.dirty]
         return digest(job.portable(repr([layout, revision, call, time.gmtime(job.epoch).tm_year])))

@@ -87,6 +87,7 @@ class Observer:
         self.imported: dict[str, bytes] = {}  # the source of each module of the project
         self.loaded: list[Loaded] = []
         self.temporary: list[str] = []
+        self.touched: set[str] = set()  # every path of which this process has heard
         self.in_worker = False
         self.on_import: Callable[[], None] = lambda: None
         self.on_trees: Callable[[], None] = lambda: None
@@ -232,6 +233,7 @@ class Observer:
             path = os.path.abspath(os.fsdecode(name or "."))
         except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
             return ""
+        self.touched.add(path)
         if path.startswith(self.job.doctrees) and self.owners.caller()[0] != TRUSTED:
             # Extensions keep folders of their own there too.
             top = path[len(self.job.doctrees) + 1 :].partition(os.sep)[0]
