@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from render.rendering import SOME, checked, edit, environment, files
-from render.test_stale import BASE, HEAD, page
+from render.test_stale import BASE, HEAD, page, shows
 from support import Repo
 
 REAL = {"real/part.txt": "early", "real/page.rst": page("early"), "real/tool.py": '"early"'}
@@ -91,3 +91,36 @@ def test_a_file_that_comes_or_goes_starts_sphinx_only_where_the_build_looked(tmp
             assert before != earlier, file
         (repo.root / "FLAG").unlink()
         assert files(render(SOME)) != before
+
+
+@pytest.mark.cache
+@pytest.mark.parametrize(
+    ("value", "file"),
+    [
+        ("open('linked/../word.txt').read()", "word.txt"),
+        ("[sorted(names) for _, _, names, _ in os.fwalk('../real')]", "real/new.txt"),
+        ("[each.stat().st_size for each in os.scandir('..') if each.name == 'word.txt']", "word.txt"),
+    ],
+)
+def test_roundabout_ways_to_a_file(tmp_path, value, file):
+    case = shows(value)
+    repo = site(tmp_path, case.conf, ".. show::")
+    (repo.root / "docs/linked").symlink_to("../real")
+    with checked(repo, tmp_path / "cache") as render:
+        render(SOME)
+        repo.write({file: "much later"})
+        render(["a"])
+
+
+@pytest.mark.cache
+def test_a_file_that_becomes_a_link_and_a_link_that_gains_its_target(tmp_path):
+    repo = site(tmp_path, "", ":download:`it <copy.txt>`\n\n.. automodule:: shapes.optional")
+    repo.write({"docs/copy.txt": "early", "docbuild.toml": "allow-failed-imports = true\n"})
+    (repo.root / "shapes/optional.py").symlink_to("../vendor/optional.py")
+    with checked(repo, tmp_path / "cache") as render:
+        before = files(render(SOME))
+        (repo.root / "docs/copy.txt").unlink()
+        (repo.root / "docs/copy.txt").symlink_to("../word.txt")
+        assert files(render(SOME)).keys() != before.keys()
+        repo.write({"vendor/optional.py": '"Arrived."'})
+        assert b"Arrived." in files(render(SOME))["a.html"]

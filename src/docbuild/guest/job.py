@@ -26,6 +26,7 @@ class Job(Project):
         self.listing: set[str] = set()  # the checkout's files before the build
         self.folders: set[str] = set()  # and its folders
         self.links: tuple[str, ...] = ()  # the path of each link to a folder, with a separator at its end
+        self.link_targets = ""  # where each link in the checkout leads, and whether anything is there
         self._lowered: set[str] = set()
         self.leftovers: Leftovers | None = None
         self.failed_page = ""  # the source file that Sphinx was working on when an error ended the build
@@ -46,8 +47,11 @@ class Job(Project):
         self.leftovers = Leftovers(self.root, self.journal)
         self.listing, self.folders = self.leftovers.files, self.leftovers.folders
         self._lowered = set(map(str.lower, self.listing))  # macOS finds a file by its name in any case.
-        paths = (os.path.join(self.root, name) for name in sorted(self.folders))
-        self.links = tuple(path + os.sep for path in paths if os.path.islink(path))
+        links = sorted(
+            filter(os.path.islink, (self.root + os.sep + name for name in self.listing | self.folders))
+        )
+        self.links = tuple(path + os.sep for path in links if os.path.isdir(path))
+        self.link_targets = self.portable(repr([(x, os.path.realpath(x), os.path.exists(x)) for x in links]))
 
     def _label_folders(self) -> None:
         # With --venv, the library may come from outside the checkout.
@@ -99,6 +103,13 @@ class Job(Project):
         """Undo `portable` for a path."""
         label = path.partition(os.sep)[0]
         return self._paths.get(label, label) + path[len(label) :]
+
+    def absolute(self, path: str) -> str:
+        """After a link, `..` leads to the folder above its target."""
+        above, step, rest = (path + os.sep).rpartition(f"{os.sep}..{os.sep}")
+        return os.path.abspath(
+            os.path.join(os.path.realpath(above + step), rest) if step and self.links else path
+        )
 
     def behind_links(self, path: str) -> str:
         return os.path.realpath(path) if self.links and (path + os.sep).startswith(self.links) else path

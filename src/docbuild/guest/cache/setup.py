@@ -35,6 +35,7 @@ def digests(state: BuildState) -> dict[str, str]:
         elif path in observer.imported and owner in state.foreign.roots:
             code[path] = without_docstrings(hide(observer.imported[path]))
     found = {f"{job.relative_text(path)} changed": digest(code[path]) for path in sorted(code)}
+    found["a symbolic link changed"] = digest(job.link_targets)  # Sphinx resolves them unobserved.
     values: dict[str, Any] = {option.name: option.value for option in app.config}
     if isinstance(values.get("sphinx_gallery_conf"), dict):
         values["sphinx_gallery_conf"] = gallery.settings(values["sphinx_gallery_conf"])

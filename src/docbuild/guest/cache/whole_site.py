@@ -112,8 +112,8 @@ class WholeSite:
         observer.answers.variables = self.variables
         for kind, subject in questions:
             # The key says which files there are, and the build makes the same files from the same input.
-            is_known = job.is_generated(job.local(subject)) and kind != answers.ENTRY_STATS
-            if kind not in _IN_MEMORY and not is_known and subject != "<root>":
+            is_known = subject == "<root>" or job.is_generated(job.local(subject))
+            if kind not in _IN_MEMORY and (kind == answers.ENTRY_STATS or not is_known):
                 whole.asked[kind, subject] = observer.answer(kind, subject)
         written = {
             *observer.seen.written,
@@ -126,8 +126,15 @@ class WholeSite:
     def _key(self, index: Index) -> str:
         """All that the request gives a build, but for a branch's commit, which is behind placeholders."""
         job = self.job
-        links = [(each, os.path.realpath(each)) for each in job.links]
-        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, index.reach.within(job), links]
+        layout = [
+            job.docs,
+            job.conf,
+            job.builder,
+            job.paths,
+            job.modules,
+            index.reach.within(job),
+            job.link_targets,
+        ]
         call = [job.workdir, job.tags, job.defines, job.as_hosted, job.overrides]
         revision = [job.version, job.release, job.release and job.commit, job.name, job.dirty]
         return digest(job.portable(repr([layout, revision, call, time.gmtime(job.epoch).tm_year])))

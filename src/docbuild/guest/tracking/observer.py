@@ -26,6 +26,7 @@ TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
 FOLDERS = {"os.listdir", "os.scandir"}
 MOVES, REMOVALS = {"os.rename", "os.link", "os.symlink"}, {"os.remove", "shutil.rmtree"}
 _EVENTS = frozenset({"open"} | PROGRAMS | TEMPORARY | FOLDERS | MOVES | REMOVALS)
+BY_DESCRIPTOR = "lists a folder by its descriptor, as `os.fwalk` does"
 _SPHINX = (TRUSTED, "")
 _RAW_STAT = {"stat", "lstat", "getmtime", "getctime", "getatime"}
 
@@ -224,13 +225,17 @@ class Observer:
                 self._move(self._path(args[0]), "", False)
         elif event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
             self._write(self._path(args[0]), keeps_content=not args[2] & (os.O_TRUNC | os.O_EXCL))
+        elif event in FOLDERS and isinstance(args[0], int):
+            caller, through = self.owners.caller()
+            if kind_of_question(event, caller, through) and self.owners.behalf() in ("", LIBRARY):
+                self._note(kinds.ONE_BUILD, f"{caller} {BY_DESCRIPTOR}", self.owners.behalf())
         else:
             self._read(event, self._path(args[0]))
 
     def _path(self, name: Any) -> str:
         """The absolute path, or "" if no page can depend on it."""
         try:
-            path = os.path.abspath(os.fsdecode(name or "."))
+            path = self.job.absolute(os.fsdecode(name or "."))
         except (TypeError, FileNotFoundError):  # It is a descriptor, or the working folder is gone.
             return ""
         self.touched.add(path)

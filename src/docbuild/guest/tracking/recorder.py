@@ -23,7 +23,7 @@ from ..digests import digest
 from ..job import Job, read_file, write_file
 from ..sphinx_api import executed
 from . import answers as kinds
-from .observer import FOLDERS, MOVES, PROGRAMS, REMOVALS, TEMPORARY, Observer, kind_of_question
+from .observer import BY_DESCRIPTOR, FOLDERS, MOVES, PROGRAMS, REMOVALS, TEMPORARY, Observer, kind_of_question
 from .owners import LIBRARY, PYTHON, TRUSTED, scope_of
 
 LOG = "DOCBUILD_EXAMPLE_LOG"
@@ -197,13 +197,16 @@ class Recorder:
             if not args[2] & (os.O_TRUNC | os.O_EXCL):
                 self._read(event, self._path(args[0]))
             self._write(self._path(args[0]))
+        elif event in FOLDERS and isinstance(args[0], int):
+            if kind_of_question(event, *self.owners.caller()):
+                self._once("unsure", f"it {BY_DESCRIPTOR}")
         else:
             self._read(event, self._path(args[0]))
 
     def _path(self, name: Any) -> str:
         """The absolute path, or "" if the result cannot depend on it."""
         try:
-            path = os.path.abspath(os.fsdecode(name or "."))
+            path = self.job.absolute(os.fsdecode(name or "."))
         except (TypeError, FileNotFoundError):
             return ""
         if "__pycache__" in path or path.startswith(self._private) or path.endswith(".claim"):
