@@ -59,8 +59,8 @@ def run(*command, cwd=None, env=None):
 
 
 def timed(*commands, cwd, env=None):
-    """The seconds that the commands take, and the most memory (MB) that their processes hold at once."""
-    peak, stop = [0], threading.Event()
+    """The commands' seconds, the most memory (MB) that they hold at once, and their CPU seconds."""
+    peak, stop, before = [0], threading.Event(), os.times()
 
     def sample():
         # Often enough at first to catch a short command; later seldom, as a large process is slow to read.
@@ -72,7 +72,7 @@ def timed(*commands, cwd, env=None):
     for command in commands:
         run(*command, cwd=cwd, env=env)
     stop.set()
-    return time.perf_counter() - start, peak[0]
+    return time.perf_counter() - start, peak[0], sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def memory(pid, own=True):

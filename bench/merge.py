@@ -12,6 +12,12 @@ import uv
 from harness import DOCBUILD, Docstring, Peer, arguments, commit, make_repository, run, scratch, timed
 
 ROWS = ("docstring", "paragraph", "body", "function", "page", "nothing")
+START = """
+import os, sys
+from sphinx.application import Sphinx
+Sphinx.preload_builder = lambda *_: os._exit(0)
+Sphinx(*sys.argv[1:], "html")
+"""
 
 
 class Merges:
@@ -53,6 +59,13 @@ class Merges:
         clone = self.clone("peer.git")
         push = [peer.python, "-c", "import ghp_import; ghp_import.main()", "--no-jekyll", "--push", site]
         return timed([*peer.build(site), "-d", self.folder / "trees"], push, cwd=clone, env=peer.env(clone))
+
+    def start_sphinx(self, peer):
+        """Import Sphinx and the extensions, and run conf.py. No merge that renders a page can cost less."""
+        clone, out = self.clone("ours.git"), self.folder / "unused"
+        return timed(
+            [peer.python, "-c", START, peer.docs, peer.conf, out, out], cwd=clone, env=peer.env(clone)
+        )
 
 
 class Edits:
@@ -96,7 +109,7 @@ class Edits:
 
     def nothing(self, number):
         """No effect on the docs"""
-        (self.repo / "NOTES.txt").write_text(f"No page shows this {number}.")
+        (self.repo / f"NOTES{number}.txt").write_text("No page shows this.")
 
 
 def append(path, text):
@@ -151,16 +164,18 @@ def main():
                 theirs.append(merges.by_peer(peer, site))
         if options.alone:
             run("git", "clone", "--branch=gh-pages", folder / "ours.git", site)
-            site, theirs = site / "main", [(math.nan, math.nan)]
+            site, theirs = site / "main", [[math.nan] * 3]
         seconds, edits = statistics.median(each[0] for each in theirs), Edits(merges.repo, peer, site)
 
         def report(name, taken):
             ours, most = statistics.median(each[0] for each in taken), max(each[1] for each in taken)
             spread = " ".join(f"{each[0]:.1f}" for each in taken)
-            print(f"{name:40}{ours:7.1f} s{seconds / ours:7.1f}x{most:7.0f} MB  ({spread})", flush=True)
+            costs = f"{most:7.0f} MB{statistics.median(each[2] for each in taken):7.1f} s of CPU"
+            print(f"{name:40}{ours:7.1f} s{seconds / ours:7.1f}x{costs}  ({spread})", flush=True)
 
         print(f"{len(list(site.rglob('*.html'))):,} pages; the docstring is on {edits.found.page}")
         report("sphinx-build, ghp-import", theirs)
+        report("Only starting Sphinx", [merges.start_sphinx(peer) for _ in range(options.runs)])
         report("No cache", cold)
         for edit in (getattr(edits, row) for row in options.rows):
             report(edit.__doc__, [edit(number) or merges.merge() for number in range(options.runs)])

@@ -43,7 +43,7 @@ def main():
     for pages in options.pages:
         found = measure(pages, options)
         first = first or found
-        for name, (seconds, peak) in found.items():
+        for name, (seconds, peak, _) in found.items():
             print(
                 f"{pages:7,} {name:18}{seconds:7.1f} s{seconds / first[name][0]:6.1f}x{peak:6.0f} MB",
                 flush=True,
