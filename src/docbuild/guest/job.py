@@ -47,9 +47,8 @@ class Job(Project):
         self.leftovers = Leftovers(self.root, self.journal)
         self.listing, self.folders = self.leftovers.files, self.leftovers.folders
         self._lowered = set(map(str.lower, self.listing))  # macOS finds a file by its name in any case.
-        links = sorted(
-            filter(os.path.islink, (self.root + os.sep + name for name in self.listing | self.folders))
-        )
+        paths = (self.root + os.sep + name for name in self.listing | self.folders)
+        links = sorted(filter(os.path.islink, paths))
         self.links = tuple(path + os.sep for path in links if os.path.isdir(path))
         self.link_targets = self.portable(repr([(x, os.path.realpath(x), os.path.exists(x)) for x in links]))
 
@@ -107,9 +106,9 @@ class Job(Project):
     def absolute(self, path: str) -> str:
         """After a link, `..` leads to the folder above its target."""
         above, step, rest = (path + os.sep).rpartition(f"{os.sep}..{os.sep}")
-        return os.path.abspath(
-            os.path.join(os.path.realpath(above + step), rest) if step and self.links else path
-        )
+        if step and self.links:
+            path = os.path.join(os.path.realpath(above + step), rest)
+        return os.path.abspath(path)
 
     def behind_links(self, path: str) -> str:
         return os.path.realpath(path) if self.links and (path + os.sep).startswith(self.links) else path

@@ -126,15 +126,8 @@ class WholeSite:
     def _key(self, index: Index) -> str:
         """All that the request gives a build, but for a branch's commit, which is behind placeholders."""
         job = self.job
-        layout = [
-            job.docs,
-            job.conf,
-            job.builder,
-            job.paths,
-            job.modules,
-            index.reach.within(job),
-            job.link_targets,
-        ]
+        files = index.reach.within(job), job.link_targets
+        layout = [job.docs, job.conf, job.builder, job.paths, job.modules, files]
         call = [job.workdir, job.tags, job.defines, job.as_hosted, job.overrides]
         revision = [job.version, job.release, job.release and job.commit, job.name, job.dirty]
         return digest(job.portable(repr([layout, revision, call, time.gmtime(job.epoch).tm_year])))
