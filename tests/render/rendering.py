@@ -93,9 +93,7 @@ def environment(folder, *packages, python=None):
         ["venv", "-p", python or sys.executable, venv],
         ["pip", "install", "-p", venv, "-c", limits, *packages],
     ):
-        subprocess.run(
-            [uv.find_uv_bin(), "--quiet", *command, *["--compile-bytecode"] * ("pip" in command)], check=True
-        )
+        subprocess.run([uv.find_uv_bin(), "--quiet", *command], check=True)
     return venv
 
 

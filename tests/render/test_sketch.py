@@ -4,7 +4,8 @@ import pytest
 
 from docbuild.errors import DocbuildError
 from docbuild.render import Mode
-from render.rendering import edit, environment, files, renders
+from render import example_tools
+from render.rendering import edit, files, renders
 from support import Repo
 
 CONF = """
@@ -131,7 +132,7 @@ def test_sketches_go_on_after_a_new_start_an_idle_save_and_a_failure(repo):
 
 @pytest.mark.examples
 def test_a_sketch_replays_examples_and_runs_none(repo, tmp_path):
-    venv = environment(tmp_path, "sphinx", "matplotlib")
+    venv = example_tools.venv(tmp_path)
     conf = "extensions += ['matplotlib.sphinxext.plot_directive']\nplot_formats = ['png']\n"
     edit(repo, "docs/conf.py", "autoclass_content", conf + "autoclass_content")
     edit(

@@ -77,7 +77,7 @@ def test_a_file_that_comes_or_goes_starts_sphinx_only_where_the_build_looked(tmp
     repo = site(tmp_path, NOTICING.replace("LOG", repr(str(log))), ".. include:: ../parts/late.txt")
     folders = "flags listed matched walked/deep tools parts tests .github/workflows"
     repo.write({f"{folder}/a": "" for folder in folders.split()})
-    venv = environment(tmp_path, f"sphinx=={sphinx}.*") if sphinx else sys.prefix
+    venv = environment(tmp_path.parent, f"sphinx=={sphinx}.*") if sphinx else sys.prefix
     with checked(repo, tmp_path / "cache", venv=venv) as render:
         before = files(render(SOME))
         repo.write(dict.fromkeys(UNNOTICED, ""))
