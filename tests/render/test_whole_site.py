@@ -4,18 +4,17 @@ import sys
 
 import pytest
 
+from render import test_stale
 from render.rendering import SOME, checked, edit, environment, files
-from render.test_stale import BASE, HEAD, page, shows
-from support import Repo
+from render.test_stale import Case, page, shows
 
 REAL = {"real/part.txt": "early", "real/page.rst": page("early"), "real/tool.py": '"early"'}
 READ = "project = (ROOT / 'docs/linked/part.txt').read_text()"
 
 
 def site(tmp_path, conf, body=""):
-    repo = Repo.create(tmp_path / "repo", BASE | REAL | {"docs/a.rst": page(body)})
-    repo.write({"docs/conf.py": HEAD + conf})  # The first change to a clean tree would start Sphinx anyway.
-    return repo
+    """Its tree is dirty: the first change to a clean one would start Sphinx anyway."""
+    return test_stale.site(tmp_path, Case(conf, REAL | {"docs/a.rst": page(body)}))
 
 
 def test_edits_behind_a_link_to_a_folder(tmp_path):

@@ -128,8 +128,7 @@ class _Build(Hooks):
             preload.remember(observer, new)
             conf = os.path.join(self.job.conf, "conf.py")
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])
-        if self.standby:
-            with observer.paused():
+            if self.standby:
                 self.standby.replace(self.sketch.prepare() if self.sketch and new.is_worth_a_sketch else None)
         pages = replace(
             new.pages,

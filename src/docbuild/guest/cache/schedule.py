@@ -96,9 +96,8 @@ class Phase(abc.ABC, Generic[Record]):
         """A page's trees are cheapest to free at once, while the processor's cache still holds them."""
         record = self.do(name, earlier)
         self._done += 1
-        if (
-            self._done > _GENERATION or self.state.observer.in_worker
-        ):  # The first sweep takes in all there is.
+        # The first sweep takes in all there is.
+        if self._done > _GENERATION or self.state.observer.in_worker:
             gc.collect((self._done % _GENERATION == 0) + (self._done % _GENERATION**2 == 0))
         return record
 

@@ -226,9 +226,7 @@ class Observer:
         elif event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
             self._write(self._path(args[0]), keeps_content=not args[2] & (os.O_TRUNC | os.O_EXCL))
         elif event in FOLDERS and isinstance(args[0], int):
-            caller, through = self.owners.caller()
-            if kind_of_question(event, caller, through) and self.owners.behalf() in ("", LIBRARY):
-                self._note(kinds.ONE_BUILD, f"{caller} {BY_DESCRIPTOR}", self.owners.behalf())
+            self._list_by_descriptor(event)
         else:
             self._read(event, self._path(args[0]))
 
@@ -313,6 +311,11 @@ class Observer:
             self.answers.own_files = self.seen.written
             self._note(kind, name, LIBRARY if kind == kinds.MODULES else behalf)
             self.answers.own_files = ()
+
+    def _list_by_descriptor(self, event: str) -> None:
+        (caller, through), behalf = self.owners.caller(), self.owners.behalf()
+        if kind_of_question(event, caller, through) and behalf in ("", LIBRARY):
+            self._note(kinds.ONE_BUILD, f"{caller} {BY_DESCRIPTOR}", behalf)
 
     def _write(self, path: str, keeps_content: bool = False) -> None:
         if path and self.job.portable(path) == path:
