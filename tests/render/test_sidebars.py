@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from docbuild import stamp
+from docbuild.render import Mode
 from render.rendering import ALL, SOME, checked, themed
 from support import Repo, read_tree
 
@@ -138,3 +139,43 @@ def test_a_page_added_below_the_sidebars_depth_renders_only_those_that_show_it(t
         render(ALL)
         repo.write({"docs/new.rst": "New\n===\n", "docs/inner.rst": FILES["docs/inner.rst"] + "   new\n"})
         render(["new", "inner", "one", "near2", "deep/c/below", "genindex"])  # with its neighbours
+
+
+BY_PAGE = """
+import functools
+html_theme, templates_path = "pydata_sphinx_theme", ["t"]
+
+def adjust(app, page, template, context, tree):
+    name = app.env.metadata.get(page, {}).get("showing")
+    if name:
+        context[name] = functools.partial(context[name], includehidden=True)
+
+def setup(app):
+    app.connect("html-page-context", adjust, 600)
+"""
+PARSED = """{{ generate_header_nav_html() }} {% block body %}{% endblock %}
+{% set sidebar = generate_toctree_html("sidebar", startdepth=0, maxdepth=2) %}
+{{ sidebar }} {{ generate_toctree_html("sidebar", startdepth=0, maxdepth=2) }}
+{% if "Counted" in body %}{{ sidebar | length }} {{ sidebar.a }} {{ sidebar("li") | length }}{% endif %}
+{{ generate_toctree_html("sidebar", collapse=False, maxdepth=1) if "deep" in pagename }}
+"""
+
+
+@pytest.mark.cache
+def test_a_sidebar_is_kept_only_while_it_is_the_same(tmp_path):
+    own = {"docs/conf.py": BY_PAGE, "docs/t/layout.html": PARSED, "docs/aside.rst": "Aside\n=====\n"}
+    own["docs/index.rst"] = FILES["docs/index.rst"] + "\n.. toctree::\n   :hidden:\n\n   aside\n"
+    repo = Repo.create(tmp_path / "site", FILES)
+    repo.write(own)
+    edits = [
+        {"docs/new.rst": "New\n===\n", "docs/index.rst": own["docs/index.rst"] + "   new\n"},
+        {"docs/deep/a.rst": FILES["docs/deep/a.rst"] + "\nCounted\n"},
+        {"docs/deep/b.rst": ":showing: toctree\n\n" + FILES["docs/deep/b.rst"]},
+        {"docs/near2.rst": ":showing: generate_toctree_html\n\n" + FILES["docs/near2.rst"]},
+        {"docs/two.rst": "Second\n======\n"},
+    ]
+    with checked(repo, tmp_path / "cache", mode=Mode.INCREMENTAL, venv=themed(tmp_path, "8.2")) as render:
+        render(ALL)
+        for edit in edits:
+            repo.write(edit)
+            render(SOME)

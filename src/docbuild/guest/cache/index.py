@@ -77,7 +77,7 @@ class Reading(Work):
 class Step(Work):
     """A step of a page's writing: its body, then its template. Foreign hooks between them are a third."""
 
-    lookups: Packed = _EMPTY  # the keys that it looked up in each table
+    lookups: Packed = _EMPTY  # the keys that it looked up in each table; last, where its sidebars are
     tables: list[tuple[str, str]] = field(default_factory=list)  # the names of those tables
     has_entries: bool = False  # `lookups` also has its answers from the tables of extensions
 

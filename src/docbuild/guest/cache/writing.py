@@ -21,6 +21,7 @@ from . import doctrees
 from .adapters import drawings
 from .adapters.source_links import SourcePages
 from .index import Step, Writing
+from .old_sidebars import OldSidebars
 from .reading import Reader
 from .schedule import Phase
 from .sidebars import Sidebars
@@ -50,7 +51,8 @@ class Writer(Phase[Writing]):
         self.usual = write_phase.Loop(self.builder, self._write_all, self._write_index)
         startup.wrap_handlers(self.app, "html-collect-pages", "sphinx.ext.viewcode", self._write_sources)
         drawings.watch(state.observer, self.app.config)
-        self._sidebars = Sidebars(state)
+        self._old_sidebars = OldSidebars(state)
+        self._sidebars = Sidebars(state, self._old_sidebars)
         doctrees.serve_from_store(state)
         read_phase.on_files_added(self.app.env, image=self._note_image, download=self._note_download)
 
@@ -86,7 +88,7 @@ class Writer(Phase[Writing]):
         state, old, new = self.state, self.state.old, self.state.new
         with state.observer.paused():
             trees = self._trees = doctrees.names(state)
-            self._lookups = self._sidebars.lookups = Lookups(state.tables, trees)
+            self._lookups = self._sidebars.lookups = self._old_sidebars.lookups = Lookups(state.tables, trees)
             if self.builder.indexer:
                 speedups.index_words_quickly(self.builder.indexer)
             write_phase.around_template_loads(self.builder, self._for_all_pages)
@@ -167,7 +169,7 @@ class Writer(Phase[Writing]):
         changed = {} if fresh else self._changed
         if not step.leaves and (step.has_entries or changed.keys() & step.tables):
             with self.state.observer.paused():
-                lookups, entries = self.state.store.unpack(step.lookups)
+                lookups, entries, _ = self.state.store.unpack(step.lookups)
                 conflict = self.state.tables.conflict(Effects(entries))
             if conflict:
                 return conflict
@@ -193,6 +195,10 @@ class Writer(Phase[Writing]):
         page, self._name = Writing(), name
         self._page, builder.images = page, {}
         search.clear(builder.indexer)
+        for step in earlier.parts:
+            self._mark_unsteady(step)
+        with state.observer.paused():
+            self._old_sidebars.begin(earlier.parts, self._changed)
         if name not in self._trees and name != _INDEX:
             self._source_pages.prepare(name)
         has_body = earlier.body and earlier.parts[0].key == self._keys[name]
@@ -260,7 +266,7 @@ class Writer(Phase[Writing]):
             step.tables = list({*lookups, *changed})
             self._mark_unsteady(step)
             with state.observer.paused():
-                step.lookups = state.store.pack((lookups, entries))
+                step.lookups = state.store.pack((lookups, entries, self._old_sidebars.cuts(step, lookups)))
 
         self._step.callback(finish)
         effects = self._step.enter_context(state.recording(step, self._lookups.more))

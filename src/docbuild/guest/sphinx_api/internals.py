@@ -406,9 +406,6 @@ CHOOSE_DOCUMENTER = [
     Internal(f"sphinx.ext.autosummary.generate:{name}", "Memoised, as classes inherit members.", since, until)
     for name, since, until in (("get_documenter", (7, 0), (8, 1)), ("_get_documenter", (8, 2), None))
 ]
-PRINT_SIDEBAR = Internal(
-    "bs4:BeautifulSoup.decode", "Memoised on a sidebar of pydata-sphinx-theme's that several pages share."
-)
 FIND_STYLESHEET = Internal(
     "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
 )

@@ -147,14 +147,6 @@ def index_words_quickly(indexer: Any) -> None:
     internals.PRUNE_SEARCH.set(lambda _names: None, indexer)
 
 
-def print_as(sidebar: Any, text: str) -> None:
-    if type(sidebar).__name__ == "BeautifulSoup":
-        usual = internals.PRINT_SIDEBAR.get(sidebar)
-        internals.PRINT_SIDEBAR.set(
-            lambda *args, **more: usual(*args, **more) if args or more else text, sidebar
-        )
-
-
 def find_assets_once(scope: Callable[[], ContextManager[object]]) -> None:
     """Call this before pages are written. `scope` surrounds the searches that then hold for all of them."""
     usual = internals.FIND_STYLESHEET.get()
