@@ -80,6 +80,9 @@ class _Build(Hooks):
             stubs.import_quickly()
             logos.keep_apart(app)
             autosummary.write_quickly(app, self.observer)
+        if self.task.wants_forecast and self.last and self.last.readings:
+            with self.observer.paused():
+                self.job.send(self.site.forecast(self.last))
 
     def run(self) -> Pages:
         last = self.last
@@ -87,6 +90,8 @@ class _Build(Hooks):
             pages = self._with_preload(self.site.restore(last), last)
             pages.lacks_standby = bool(self.standby and not self.standby.is_ready) and last.is_worth_a_sketch
             return pages
+        outputs = last.whole.outputs.values() if last else ()
+        self._find_intact = forks.aside(self.job, lambda: [*filter(self.store.has, outputs)])
         if last:
             self.store.complete(last)
         self.compiled = Compiled(self.observer, last.compiled if last else {})
@@ -97,6 +102,7 @@ class _Build(Hooks):
             self.planner.consider_sphinx(self.job)
         speedups.keep_compiled_templates(self.compiled.template)
         if self.planner.strategy.mode < Mode.WHOLE_SITE:
+            speedups.merge_globals_quickly()
             startup.report_warnings_at_once()
             speedups.keep_module_analyses(self.compiled.analysis)
             speedups.keep_source_ranges(self.compiled.analysis)
@@ -105,6 +111,8 @@ class _Build(Hooks):
 
     def _build(self, sphinx: Application) -> Pages:
         observer, new = self.observer, self.new
+        with observer.paused():
+            self.store.intact.update(self._find_intact())
         # Having given up, a build still notes its settings, so that the next one can remember.
         if self.planner.strategy.mode < Mode.WHOLE_SITE or self.task.strategy.mode is Mode.WHOLE_SITE:
             self._build_pages(sphinx)
@@ -115,8 +123,9 @@ class _Build(Hooks):
             self.rebuilt = sphinx.build_all(self.cache_limit)
         with observer.paused():
             ran = self.examples.finish()
-            copies = provenance.imported_copies(self.job)
             new.strategy, new.compiled = self.planner.strategy, self.compiled.entries
+            put_parts = forks.aside(self.job, lambda: self.store.put_parts(new))
+            copies = provenance.imported_copies(self.job)
             new.is_worth_a_sketch = len(new.readings) >= _WORTH_A_SKETCH and forks.can_fork()
             new.expires = sphinx.inventories.expires
             new.pages = sphinx.pages(
@@ -128,6 +137,8 @@ class _Build(Hooks):
             preload.remember(observer, new)
             conf = os.path.join(self.job.conf, "conf.py")
             self.site.save(sphinx, new, [conf, *copies, *copies.values(), *sphinx.inventories.files])
+            new.parts = put_parts()
+            self.store.save_index(new)
             if self.standby:
                 self.standby.replace(self.sketch.prepare() if self.sketch and new.is_worth_a_sketch else None)
         pages = replace(
@@ -156,8 +167,6 @@ class _Build(Hooks):
                 return
             last = self.last or Index()
             state.begin(last if planner.strategy.reuses_pages else Index(), last.was_damaged)
-            if self.task.wants_forecast and state.old.pages:
-                self.job.send(self.site.forecast(last))
             writer = Writer(state, Reader(state))
         self.rebuilt, self.repeated = writer.build()
         if self.standby:

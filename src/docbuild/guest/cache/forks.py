@@ -8,7 +8,7 @@ import pickle
 import sys
 import threading
 import traceback
-from typing import Callable, Iterator, Sequence, TypeVar
+from typing import IO, Any, Callable, Iterator, Sequence, TypeVar
 
 from ..job import Job
 from .strategy import StartOver
@@ -43,37 +43,53 @@ def spread(
             start = int.from_bytes(batch, "big") * size
             yield from items[start : start + size]
 
+    started = [_start(job, lambda: work(share())) for _ in range(count)]
+    os.close(queue)
+    return _results(started)
+
+
+def aside(job: Job, work: Callable[[], Result]) -> Callable[[], Result]:
+    """Begin `work` on another core. Call what this returns for its result."""
+    if job.jobs == 1 or not can_fork():
+        return work
+    started = _start(job, work)
+    return lambda: _results([started])[0]
+
+
+def _start(job: Job, work: Callable[[], object]) -> tuple[int, IO[bytes]]:
+    """The fork, and the nameless file that its result will be in."""
     gc.freeze()  # Otherwise the collector would touch, and so copy, every page of memory.
     sys.stdout.flush()
-    children = {}
-    for number in range(count):
-        path = os.path.join(job.scratch, f"fork-{number}")
-        child = os.fork()  # type: ignore[attr-defined, unused-ignore]
-        if not child:
-            _finish(lambda: work(share()), path)
-        children[child] = path
-    os.close(queue)
-    failed = [child for child in children if os.waitpid(child, 0)[1]]
-    if failed:
+    path = os.path.join(job.scratch, f"fork-{os.getpid()}")
+    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC), "r+b")
+    os.unlink(path)
+    child = os.fork()  # type: ignore[attr-defined, unused-ignore]
+    if not child:
+        _finish(work, file)
+    return child, file
+
+
+def _results(started: list[tuple[int, IO[bytes]]]) -> list[Any]:
+    if [child for child, _ in started if os.waitpid(child, 0)[1]]:
         raise RuntimeError("a worker process failed")
     results = []
-    for path in children.values():
-        with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
+    for _, file in started:
+        with file:
+            file.seek(0)
             results.append(pickle.load(file))
-        os.unlink(path)
         if isinstance(results[-1], StartOver):
             raise results[-1]
     return results
 
 
-def _finish(work: Callable[[], object], path: str) -> None:
+def _finish(work: Callable[[], object], file: IO[bytes]) -> None:
     status = 1
     try:
         try:
             result = work()
         except StartOver as reason:
             result = reason
-        with open(path, "wb") as file:
+        with file:
             pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
         status = 0
     except BaseException:

@@ -33,7 +33,7 @@ class Store:
         self._index = os.path.join(folder, "index")
         self._roots = pickle.dumps(job.roots)
         self.why_none = "nothing is cached"
-        self._intact: set[str] = set()
+        self.intact: set[str] = set()  # the objects that have been checked
         os.makedirs(self.folder, exist_ok=True)
         for kind in (pathlib.PosixPath, pathlib.WindowsPath):
             pickle_as_text(kind)
@@ -53,10 +53,13 @@ class Store:
         """Load the large parts, which a build that reuses the whole site does without."""
         vars(index).update(_ready.pop(index.parts, None) or pickle.loads(self.get(index.parts)))
 
-    def save_index(self, index: Index) -> None:
+    def put_parts(self, index: Index) -> str:
         parts = {name: getattr(index, name) for name in Index.PARTS}
-        index.parts = self.put(pickle.dumps(parts, pickle.HIGHEST_PROTOCOL))
-        head = replace(index, **dict.fromkeys(parts, None))  # type: ignore[arg-type]
+        return self.put(pickle.dumps(parts, pickle.HIGHEST_PROTOCOL))
+
+    def save_index(self, index: Index) -> None:
+        """Its parts must have been put."""
+        head = replace(index, **dict.fromkeys(Index.PARTS, None))  # type: ignore[arg-type]
         data = pickle.dumps(head, pickle.HIGHEST_PROTOCOL)
         write_file(self._index, f"{self._tools} {_checksum(data)}\n".encode() + data)
         self.keep_only(index.objects())
@@ -67,7 +70,7 @@ class Store:
 
     def put(self, data: bytes) -> str:
         name = _name(data)
-        if not self._has(name):
+        if not self.has(name):
             write_file(os.path.join(self.folder, name), data)
         return name
 
@@ -78,27 +81,27 @@ class Store:
         data = read_file(f"{self.folder}/{name}")
         if data is None or not name.endswith(_checksum(data)):
             start_clean(DAMAGED)
-        self._intact.add(name)
+        self.intact.add(name)
         return data
 
     def take(self, path: str, data: bytes) -> str:
         """Keep the file at `path`, which holds `data`, by linking to it."""
         name = _name(data)
-        if not self._has(name):
+        if not self.has(name):
             _link(path, os.path.join(self.folder, name))
-            self._intact.add(name)
+            self.intact.add(name)
         return name
 
     def restore(self, name: str, path: str) -> None:
-        if not self._has(name):
+        if not self.has(name):
             start_clean(DAMAGED)
         _link(os.path.join(self.folder, name), path)
 
-    def _has(self, name: str) -> bool:
-        if name not in self._intact:
+    def has(self, name: str) -> bool:
+        if name not in self.intact:
             with suppress(StartOver):
                 self.get(name)
-        return name in self._intact
+        return name in self.intact
 
     def put_object(self, value: object) -> str:
         return self.put_pickle(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))

@@ -78,7 +78,6 @@ class WholeSite:
         self._keep_questions(new, more_files)
         assert new.pages
         new.pages.files = {path: name[:16] for path, name in new.whole.outputs.items()}
-        self.store.save_index(new)
         os.rename(self.job.html, self.out)
 
     def _keep_files(self, sphinx: Application, new: Index) -> None:

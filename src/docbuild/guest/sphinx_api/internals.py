@@ -392,20 +392,24 @@ IMPORTER_TRACEBACK = Internal(
     "Silenced while autosummary tries out a name, since it formats tracebacks that nobody sees.",
     until=(8, 2),
 )
-MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES, FIND_IN_FILES = (
+MAKE_STUB_FOLDER, STUB_PATH, RENDER_STUB, FIND_SUMMARIES, WRITE_STUBS = (
     Internal(f"sphinx.ext.autosummary.generate:{name}", why, since)
     for name, why, since in (
         ("ensuredir", "Memoised, as it is called for each stub.", (7, 0)),
-        ("Path", "Made to resolve each folder once.", (8, 2)),
+        ("Path", "Made to resolve each folder once, and to parse no stub's path.", (8, 2)),
         ("AutosummaryRenderer.render", "Made to look for each template once.", (7, 0)),
         ("find_autosummary_in_lines", "Skipped for files without the directives that it looks for.", (7, 0)),
-        ("find_autosummary_in_files", "Likewise, for the stubs.", (7, 0)),
+        ("generate_autosummary_docs", "Not given such stubs when it calls itself.", (7, 0)),
     )
 )
 CHOOSE_DOCUMENTER = [
     Internal(f"sphinx.ext.autosummary.generate:{name}", "Memoised, as classes inherit members.", since, until)
     for name, since, until in (("get_documenter", (7, 0), (8, 1)), ("_get_documenter", (8, 2), None))
 ]
+NEW_CONTEXT = Internal(
+    "jinja2.environment:new_context",
+    "Given the globals as one dictionary, since a `ChainMap` is slow to copy.",
+)
 FIND_STYLESHEET = Internal(
     "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
 )

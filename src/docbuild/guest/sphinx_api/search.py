@@ -37,4 +37,4 @@ def add(indexer: Any, page: str, share: Share) -> None:
     for table, words in zip(SEARCH_BY_WORD, share[1]):
         pages = table.get(indexer)
         for word in words:
-            pages.setdefault(word, set()).add(page)
+            (pages.get(word) or pages.setdefault(word, set())).add(page)

@@ -9,6 +9,7 @@ import io
 import os
 import pickle
 import sys
+from collections import ChainMap
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, Callable, ContextManager, Iterator
 
@@ -44,6 +45,17 @@ def _is_standard(function: Any) -> bool:
     if not hasattr(function, "__globals__"):
         return isinstance(function, BuiltinFunctionType)
     return str(function.__globals__.get("__name__")).startswith(("jinja2.", "sphinx.", "markupsafe"))
+
+
+def merge_globals_quickly() -> None:
+    usual = internals.NEW_CONTEXT.get()
+
+    def making(env: Any, name: Any, blocks: Any, own: Any, shared: bool, common: Any, *rest: Any) -> Any:
+        if type(common) is ChainMap and len(common.maps) == 2:
+            common = {**common.maps[1], **common.maps[0]}
+        return usual(env, name, blocks, own, shared, common, *rest)
+
+    internals.NEW_CONTEXT.set(making)
 
 
 def keep_module_analyses(keep: Callable[[str, str, Callable[[], dict[str, Any]]], dict[str, Any]]) -> None:

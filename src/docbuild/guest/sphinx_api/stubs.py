@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
+import re
 import sys
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import Any, Callable, Iterator
 
 from . import internals
+
+_FILE_NAME = re.compile(r"\w[\w.-]*")
 
 
 @contextmanager
@@ -24,6 +28,9 @@ def written_quickly(app: Any, stub: Callable[[str], bytes | None]) -> Iterator[N
         data = stub(str(path))
         return data is None or any(each in data for each in (b"autosummary::", b"automodule::", b"\0"))
 
+    def leaving_out(usual: Any) -> Any:
+        return lambda sources, *args, **kwargs: usual([*filter(may_list_more, sources)], *args, **kwargs)
+
     with ExitStack() as undo:
 
         def patch(internal: internals.Internal, wrap: Callable[[Any], Any]) -> None:
@@ -36,7 +43,7 @@ def written_quickly(app: Any, stub: Callable[[str], bytes | None]) -> Iterator[N
         patch(internals.STUB_PATH, _resolving_once)
         patch(internals.RENDER_STUB, _finding_templates_once)
         patch(internals.FIND_SUMMARIES, _where_there_are_any)
-        patch(internals.FIND_IN_FILES, lambda usual: lambda paths: usual([*filter(may_list_more, paths)]))
+        patch(internals.WRITE_STUBS, leaving_out)
         if all(each.__module__.startswith("sphinx.") for each in app.registry.documenters.values()):
             for internal in internals.CHOOSE_DOCUMENTER:
                 patch(internal, _choosing_once)
@@ -60,10 +67,26 @@ def _choosing_once(usual: Any) -> Any:
 def _resolving_once(usual: Any) -> Any:
     class Folder(type(usual())):  # type: ignore[misc]
         def resolve(self) -> Any:
-            return resolved(str(self))
+            return resolved(self)
 
-    resolved = functools.lru_cache(None)(lambda text: usual(text).resolve())
-    return lambda *parts: (Folder if len(parts) == 1 and type(parts[0]) is str else usual)(*parts)
+    class File(type(usual())):  # type: ignore[misc]
+        text = ""
+
+        def __str__(self) -> str:
+            return self.text or str(super().__str__())
+
+    def path(*parts: Any) -> Any:
+        if len(parts) == 1 and type(parts[0]) is str:
+            return folder(parts[0])
+        if len(parts) != 2 or type(parts[0]) is not File.__base__ or not _FILE_NAME.fullmatch(str(parts[1])):
+            return usual(*parts)
+        file = File(*parts)
+        file.text = os.path.join(*parts) if parts[0].name else ""
+        return file
+
+    folder = functools.lru_cache(None)(Folder)
+    resolved = functools.lru_cache(None)(lambda each: usual(each).resolve())
+    return path
 
 
 def _finding_templates_once(usual: Any) -> Any:
