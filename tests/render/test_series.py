@@ -41,7 +41,7 @@ entries = [item for value in listed.values() for item in (value if type(value) i
 entries = [each for each in entries if isinstance(each, listed["Internal"])]
 here = sphinx.version_info[:2]
 used = [each for each in entries if each.since <= here <= (each.until or here) and each.name != "__getattr__"]
-used = [each for each in used if not each.place.startswith("pydata")]  # from a theme
+used = [each for each in used if not each.place.startswith(("pydata", "sphinx_"))]  # not Sphinx
 
 def exists(internal):
     # An attribute of instances shows only in the source.

@@ -100,6 +100,13 @@ FROM_AFAR = {
     "a constructor": (CLASS, "class A(B): 'A.'", "class B:\n    def __init__(self, early): ..."),
     "a metaclass": (CLASS, "class A(metaclass=M): 'A.'", "class M(type):\n    def __call__(cls, early): ..."),
     "a member": (CLASS, "class A: 'A.'\ndef g(self): 'Do.'\nsetattr(A, WORD, g)", "WORD = 'early'"),
+    "a hidden class's docstring": (CLASS, "class A:\n    class Meta(B): ...", "class B: ...", "...", "'B.'"),
+    "a hidden descriptor's docstring": (
+        CLASS,
+        "import functools\nclass A:\n    m = functools.singledispatchmethod(g)",
+        "def g(self, x): ':meta private:'",
+        *(":meta private:", "Do."),
+    ),
     "a base": ("autoclass:: shapes.core.A\n   :show-inheritance:", "class A(K): 'A.'", "K = bytes", *TYPES),
     "a value": (CLASS, "class A:\n    'A.'\n    x = {1: WORD}  #: X.", "WORD = 'early'"),
     "an attribute's type": (CLASS, "class A:\n    'A.'\n    x: 'K'  #: X.", "K = bytes", *TYPES),

@@ -58,6 +58,66 @@ def test_edits_show_and_cost_their_pages(tmp_path, end, theme):
         assert "more/notes.html" in render(SOME).rebuilt
 
 
+GUARDED = """from __future__ import annotations
+from typing import TYPE_CHECKING, NamedTuple
+if TYPE_CHECKING:
+    from shapes.kinds import Num
+
+class Early:
+    "Early."
+    n: Num  #: Before.
+
+def f(x: Num) -> Num:
+    "F."
+
+class Late(NamedTuple):
+    "Late."
+    n: Num  #: After.
+
+def g(x: int) -> None:
+    "G."
+"""
+
+
+@pytest.mark.series
+@pytest.mark.parametrize("end", ENDS)
+def test_a_type_guard_runs_on_the_page_where_it_would_without_the_cache(tmp_path, end):
+    shown = {
+        "a": "autofunction:: shapes.one.g",
+        "b": "autoclass:: shapes.one.Early\n   :members:",
+        "c": "automodule:: shapes.two\n   :members:\n   :member-order: bysource",
+        "d": "autofunction:: shapes.one.f",
+        "e": "autofunction:: shapes.broken.g",
+        "f": "autofunction:: shapes.broken.f",
+    }
+    own = {f"docs/{name}.rst": f":orphan:\n\nProse.\n\n.. {text}\n" for name, text in shown.items()}
+    own |= {"shapes/one.py": GUARDED, "shapes/two.py": GUARDED, "shapes/kinds.py": "Num = bytes\n"}
+    own |= {
+        "shapes/broken.py": GUARDED.replace("from shapes.kinds import Num", "import shapes.bad"),
+        "shapes/bad.py": "1 / 0",
+    }
+    own |= {"docs/conf.py": "extensions = ['sphinx.ext.autodoc', 'sphinx_autodoc_typehints']"}
+    own |= {
+        "pyproject.toml": FILES["pyproject.toml"],
+        "shapes/__init__.py": "",
+        "docs/index.rst": "Top\n===\n",
+    }
+    repo = Repo.create(tmp_path / "shapes", own)
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with checked(repo, tmp_path / "cache", venv=venv_at(tmp_path, end), mode=Mode.INCREMENTAL) as render:
+        assert any("guarded" in each.message for each in render(ALL).warnings)
+        for name in "bf":
+            edit(repo, f"docs/{name}.rst", "Prose", "Words")
+        render(["b", "f"])
+        edit(repo, "shapes/two.py", "G.", "Gee.")
+        render(["c"])
+        edit(repo, "shapes/kinds.py", "bytes", "float")
+        assert b"float" in files(render(SOME))["d.html"]
+        for name in "ae":
+            (repo.root / f"docs/{name}.rst").unlink()
+        render(SOME)
+
+
 @pytest.mark.series
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_the_dark_images_that_pydata_adds_while_writing_follow_their_files(tmp_path, jobs):

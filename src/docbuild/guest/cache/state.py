@@ -124,8 +124,7 @@ class BuildState:
             return (
                 f"it uses the library, and {self.edits.reason or 'an earlier page imports or changes that'}"
             )
-        pattern = "{}" if kind == answers.ONE_BUILD else answers.REASONS.get(kind, "{} changed")
-        return pattern.format(self.job.relative_text(subject) or "ENV")
+        return answers.reason(kind, self.job.relative_text(subject))
 
     def restore(self, work: Work) -> None:
         with self.observer.paused():

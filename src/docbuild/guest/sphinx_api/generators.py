@@ -66,6 +66,15 @@ def on_annotations_added(note: Callable[[Any, dict[str, Any]], None]) -> None:
             watch(internal)
 
 
+def type_guard_runner() -> tuple[Any, list[Any]]:
+    """The function of sphinx-autodoc-typehints, or None, and the tables in which it notes its work."""
+    package, _, name = internals.RUN_TYPE_GUARD.place.partition(":")
+    scopes = (vars(each) for key, each in list(sys.modules.items()) if key.partition(".")[0] == package)
+    found = next(filter(None, (scope.get(name) or scope.get(f"_{name}") for scope in scopes)), None)
+    scope = found.__globals__ if found else {}
+    return found, [each for key, each in scope.items() if "GUARD" in key and type(each) in (set, dict)]
+
+
 def remove_annotations(owner: Any, names: Container[str]) -> None:
     owner.__annotations__ = {name: each for name, each in own_annotations(owner).items() if name not in names}
     if internals.ANNOTATED.place.partition(":")[0] in sys.modules:

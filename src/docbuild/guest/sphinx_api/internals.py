@@ -410,6 +410,11 @@ NEW_CONTEXT = Internal(
     "jinja2.environment:new_context",
     "Given the globals as one dictionary, since a `ChainMap` is slow to copy.",
 )
+RUN_TYPE_GUARD = Internal(
+    "sphinx_autodoc_typehints:resolve_type_guarded_imports",
+    "Watched and called again, and its tables with GUARD in their names are put back. Its module varies, "
+    "and it may start with an underscore.",
+)
 FIND_STYLESHEET = Internal(
     "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
 )

@@ -40,7 +40,8 @@ USE = ("library", "")  # any of its code and data
 USE_OF_CODE = ("library", "but for docstrings")
 EXAMPLE = "example"  # which run of a notebook, script or directive still stands
 _STEADY = (CONTENT, KIND, VARIABLE, CODE, COMMON[0])  # Replaying a page changes none of these.
-REASONS = {
+_REASONS = {
+    ONE_BUILD: "{}",
     VARIABLE: "${} changed",
     PROGRAM: "{} runs a program, or uses the network",
     CODE: "the code or data of {} changed",
@@ -52,14 +53,22 @@ REASONS = {
 }
 
 
+def reason(kind: str, subject: str) -> str:
+    """For users, when the question has another answer."""
+    if kind == VARIABLE and subject in ("", LASTING):
+        return "it lists the variables, and one of them changed"
+    return _REASONS.get(kind, "{} changed").format(subject)
+
+
 class Loaded(NamedTuple):
-    """A step in the library's history: an import, or annotations that autodoc added to a module or class."""
+    """A step in the library's history: an import, annotations that autodoc added, or a type guard's run."""
 
     module: str
     mocks: list[str]
     part: str = ""
     annotations: dict[str, str] | None = None
     by_library: bool = False  # whether its own code made the import
+    guard: str = ""  # see adapters/type_guards.py
 
 
 class Answers:

@@ -42,11 +42,13 @@ class Library:
         """Stands for the modules that have been imported, in their order, and for changes to them."""
         if self._steps[0] != self.observer.loaded:
             self._steps = [*self.observer.loaded], digest(repr(self.observer.loaded))
-            self._annotated = digest(repr([step for step in self._steps[0] if step.annotations]))
+            self._annotated = digest(
+                repr([step for step in self._steps[0] if step.annotations or step.guard])
+            )
         return self._steps[1] + self.changes
 
     def annotated(self) -> str:
-        """Stands for the part of that history which autodoc's annotations make up."""
+        """Stands for the part of that history which autodoc's annotations and type guards make up."""
         self.history()
         return self._annotated
 

@@ -90,7 +90,9 @@ class Autodoc:
                 warnings.simplefilter("ignore")
                 with suppress(Exception, SystemExit):  # It failed for the page too.
                     module = importlib.import_module(step.module)
-                    if step.annotations and step not in observer.loaded:
+                    if step.guard:
+                        self.queries.guards.replay(step)
+                    elif step.annotations and step not in observer.loaded:
                         observer.loaded.append(step)
                         part = _part(module, step)
                         part.__annotations__ = {**generators.own_annotations(part), **step.annotations}

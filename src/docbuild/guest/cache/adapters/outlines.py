@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import gc
 import inspect
 import os
 import re
@@ -41,8 +42,11 @@ class Outline(NamedTuple):
 
 
 class Outlines:
-    def __init__(self, observer: Observer, values: Values, history: Callable[[], str]) -> None:
-        self.observer, self.values = observer, values
+    def __init__(
+        self, observer: Observer, values: Values, history: Callable[[], str], guarded: Callable[[Any], Any]
+    ) -> None:
+        """`guarded` gives the names that a scope has only for its annotations."""
+        self.observer, self.values, self._guarded = observer, values, guarded
         self._history, self._known_for = history, ""
         self._known: dict[str, Outline] = {}
         self._sources: dict[str, list[object]] = {}
@@ -191,7 +195,12 @@ class Outlines:
         if type(value) in SCALARS:
             return type(value).__name__
         text, home = _get(value, "__doc__"), _get(value, "__module__")
-        return type(value).__name__, text if type(text) is str else None, home if type(home) is str else None
+        own = [each if type(each) is str else None for each in (text, home)]
+        return (
+            type(value).__name__,
+            own,
+            type(value) is types.FunctionType or sorted(_docstrings_behind(value)),
+        )
 
     def _value(self, value: Any, may_show: bool = True, depth: int = 6) -> object:
         """With `may_show`, autodoc takes its `repr`, so doing the same can do no harm."""
@@ -224,6 +233,7 @@ class Outlines:
 
     def _meanings(self, names: list[str], scopes: list[Any]) -> dict[str, object]:
         found: dict[str, object] = {}
+        scopes = [*map(self._guarded, scopes), *scopes] if names else []
         for name in names:  # It grows, as an alias may have quotes too.
             first, *rest = name.split(".")
             value = next((scope[first] for scope in scopes if first in scope), _MISSING)
@@ -264,6 +274,17 @@ def _types_in(source: bytes) -> list[str]:
     text = source.decode("utf-8", "replace")
     parts = [text] if re.search(r"overload\s+as\b", text) else _TYPES_IN_SOURCE.findall(text)
     return [name for name in dict.fromkeys(_NAME.findall(" ".join(parts))) if not name.startswith("__")]
+
+
+def _docstrings_behind(value: Any, depth: int = 3) -> set[str]:
+    """A class may inherit its docstring, and a descriptor may give a function that it holds."""
+    if _is_class(value) or type(value) is types.FunctionType:
+        texts = [vars(base).get("__doc__") for base in _bases(value)] or [value.__doc__]
+        return {text for text in texts if type(text) is str}
+    if not depth or not (hasattr(type(value), "__get__") or type(value) is functools.partial):
+        return set()
+    held = [*scope_of(value).values(), *gc.get_referents(value)]
+    return {text for each in held if not _is_class(each) for text in _docstrings_behind(each, depth - 1)}
 
 
 def _quoted_names(hint: Any) -> list[str]:

@@ -15,6 +15,7 @@ from ...tracking.observer import Seen
 from ..index import Query, Reading
 from ..state import BuildState
 from .outlines import Outlines
+from .type_guards import TypeGuards
 
 _HISTORY = "an earlier page imports or changes the library"
 
@@ -23,7 +24,8 @@ class Queries:
     def __init__(self, state: BuildState) -> None:
         self.state, self.app, self.observer = state, state.app, state.observer
         self.reading = Reading()  # of the current page; between pages, one that is thrown away
-        self.outlines = Outlines(self.observer, state.values, state.library.history)
+        self.guards = TypeGuards(self.observer, self.app)
+        self.outlines = Outlines(self.observer, state.values, state.library.history, self.guards.names_for)
 
     @contextmanager
     def asking(self, extension: str, call: Any) -> Iterator[list[Any]]:

@@ -179,8 +179,8 @@ class Usage:
         for (kind, subject), before in record.asked.items():
             if self._answer(record, kind, subject) != before:
                 pattern = {_SEARCH: "a module was added to {} or removed", _VERSION[0]: "the version changed"}
-                reason = pattern.get(kind) or answers.REASONS.get(kind, "{} changed")
-                return reason.format(self.job.relative_text(subject) or "ENV")
+                name = self.job.relative_text(subject)
+                return pattern.get(kind, "").format(name) or answers.reason(kind, name)
         for name, edit in changes.items():
             lines = record.functions[name]
             record.functions[name] = lines and {edit.lines[line] for line in lines if line in edit.lines}
