@@ -108,11 +108,11 @@ def test_a_type_guard_runs_on_the_page_where_it_would_without_the_cache(tmp_path
         assert any("guarded" in each.message for each in render(ALL).warnings)
         for name in "bf":
             edit(repo, f"docs/{name}.rst", "Prose", "Words")
-        render(["b", "f"])
+        assert render(["b", "f"]).repeated.keys() == {"b.html", "f.html"}
         edit(repo, "shapes/two.py", "G.", "Gee.")
-        render(["c"])
+        assert "a.html" not in render(["c"]).repeated
         edit(repo, "shapes/kinds.py", "bytes", "float")
-        assert b"float" in files(render(SOME))["d.html"]
+        assert b"float" in files(after := render(SOME))["d.html"] and "index.html" not in after.rebuilt
         for name in "ae":
             (repo.root / f"docs/{name}.rst").unlink()
         render(SOME)

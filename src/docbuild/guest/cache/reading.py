@@ -157,7 +157,8 @@ class Reader(Phase[Reading]):
     def _confirm(self, name: str, earlier: Reading) -> Reading | None:
         """If only the library is in doubt, ask autodoc and its kin whether they would say the same."""
         state, trial, fresh = self.state, Work(), earlier is not self.state.old.readings.get(name)
-        if not earlier.queries or self._outdated_text(name, earlier, False):
+        can_ask = earlier.queries and earlier.queries.keys() <= self._askers.keys()
+        if not can_ask or self._outdated_text(name, earlier, False):
             return None
         if earlier.imports_in_turn and earlier.imports:
             return None

@@ -71,7 +71,7 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
     for holder in (app.config, *(each for each in domains if type(each).__module__.startswith("sphinx."))):
         known = own_attributes(holder).union(root["settings"])
         root[f"added to {type(holder).__name__}"] = {
-            name: each for name, each in vars(holder).items() if name not in known
+            name: _without_memo(name, each) for name, each in vars(holder).items() if name not in known
         }
     loggers = [
         logging.getLogger(name)
@@ -88,6 +88,11 @@ def gather(app: Any, writing: bool) -> tuple[dict[str, Any], list[dict[Any, Any]
             name: each for name, each in vars(holder).items() if name in own and isinstance(each, plain)
         }
     return root, [lexers, *(each.__dict__ for each in domains), vars(app.config), vars(app.registry), context]
+
+
+def _without_memo(name: str, value: Any) -> Any:
+    has_memo = name == internals.TYPE_MAPPING.name and hasattr(value, "rank")
+    return (value.documented, value.rank) if has_memo else value
 
 
 def registered(app: Any) -> list[object]:

@@ -415,6 +415,10 @@ RUN_TYPE_GUARD = Internal(
     "Watched and called again, and its tables with GUARD in their names are put back. Its module varies, "
     "and it may start with an underscore.",
 )
+TYPE_MAPPING = Internal(
+    "sphinx_autodoc_typehints:_intersphinx_type_mapping",
+    "An attribute of the settings. From 3.14 on, it holds a memo beside `documented` and `rank`.",
+)
 FIND_STYLESHEET = Internal(
     "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
 )

@@ -12,8 +12,14 @@ from typing import Any, Callable
 from ...sphinx_api import generators, startup
 from ...tracking.answers import Loaded
 from ...tracking.observer import Seen
+from ...tracking.owners import TRUSTED
 from ..index import Reading
 from .queries import Queries
+
+# From 3.14 on, sphinx-autodoc-typehints adds to each signature once that is parsed.
+_WRITE_HEADERS = [
+    f"sphinx_autodoc_typehints._signature.header.{name}" for name in ("data_types", "type_params")
+]
 
 
 class _Generated(BaseException):
@@ -33,6 +39,18 @@ class Autodoc:
             generators.on_annotations_added(self._note_annotations)
             for event in ("autodoc-process-docstring", "autodoc-process-signature"):
                 self.app.connect(event, self._note_object)
+        if self.state.observer.owners.of_module(sys.modules.get("sphinx_autodoc_typehints")) == TRUSTED:
+            for module in _WRITE_HEADERS:
+                startup.wrap_handlers(self.app, "object-description-transform", module, self._as_query)
+
+    def _as_query(self, usual: Callable[..., None]) -> Callable[..., None]:
+        """The hook looks at what autodoc has named. It cannot be asked again without reading the page."""
+
+        def hook(*args: Any) -> None:
+            with self.queries.asking("typehints", None):
+                usual(*args)
+
+        return hook
 
     def _run(self, directive: Any, run: Callable[[], Any]) -> Any:
         if self._reply is not None:  # A hook is parsing text of its own.
