@@ -107,6 +107,12 @@ FROM_AFAR = {
         "def g(self, x): ':meta private:'",
         *(":meta private:", "Do."),
     ),
+    "what a descriptor gives": (
+        CLASS,
+        "class A:\n    m = D()",
+        "def g(): 'Do.'\nclass D:\n    def __get__(*_): return 1",
+        *("return 1", "return g"),
+    ),
     "a base": ("autoclass:: shapes.core.A\n   :show-inheritance:", "class A(K): 'A.'", "K = bytes", *TYPES),
     "a value": (CLASS, "class A:\n    'A.'\n    x = {1: WORD}  #: X.", "WORD = 'early'"),
     "an attribute's type": (CLASS, "class A:\n    'A.'\n    x: 'K'  #: X.", "K = bytes", *TYPES),

@@ -1,5 +1,7 @@
 """Each package that the cache trusts is built with, at both ends of the range in which it is trusted."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from docbuild.environment.install import pythons
@@ -79,6 +81,40 @@ def g(x: int) -> None:
 """
 
 
+@contextmanager
+def with_typehints(tmp_path, end, shown, modules, conf=""):
+    """`shown` has a directive for each page. Yields the repository and the function that renders it."""
+    own = {f"docs/{name}.rst": f":orphan:\n\nProse.\n\n.. {text}\n" for name, text in shown.items()}
+    own |= {f"shapes/{name}.py": text for name, text in {"__init__": "", **modules}.items()}
+    conf += "\nextensions = ['sphinx.ext.autodoc', 'sphinx_autodoc_typehints']"
+    own |= {"docs/conf.py": conf, "pyproject.toml": FILES["pyproject.toml"], "docs/index.rst": "Top\n===\n"}
+    repo = Repo.create(tmp_path / "shapes", own)
+    repo.write({"NOTES.txt": "Dirty from the start.\n"})
+    with checked(repo, tmp_path / "cache", venv=venv_at(tmp_path, end), mode=Mode.INCREMENTAL) as render:
+        yield repo, render
+
+
+@pytest.mark.series
+@pytest.mark.parametrize("end", ENDS)
+def test_what_typehints_has_wiped_or_indexed_holds_for_later_pages_only(tmp_path, end):
+    shown = {
+        "a": "autofunction:: shapes.one.g\n.. py:type:: shapes.one.Own",
+        "b": "autofunction:: shapes.one.f",
+        "c": "autofunction:: shapes.one.f\n   :noindex:\n.. autofunction:: shapes.one.h",
+    }
+    one = GUARDED.partition("class")[0] + "import multiprocessing\nOwn = int | float\ndef g(): 'G.'\n"
+    one += "def f(q: multiprocessing.Queue[int]): 'F.'\ndef h() -> list[Own]: 'H.'\n"
+    modules, conf = {"one": one, "kinds": "Num = int\n"}, "typehints_use_signature = True"
+    with with_typehints(tmp_path, end, shown, modules, conf) as (repo, render):
+        render(ALL)
+        edit(repo, "docs/c.rst", "Prose", "Words")
+        render(["c"])
+        edit(repo, "shapes/one.py", "F.", "Eff.")
+        render(["b", "c"])
+        edit(repo, "shapes/kinds.py", "Num", "Number")  # Only the guard's warning can show this.
+        render(SOME)
+
+
 @pytest.mark.series
 @pytest.mark.parametrize("end", ENDS)
 def test_a_type_guard_runs_on_the_page_where_it_would_without_the_cache(tmp_path, end):
@@ -90,21 +126,9 @@ def test_a_type_guard_runs_on_the_page_where_it_would_without_the_cache(tmp_path
         "e": "autofunction:: shapes.broken.g",
         "f": "autofunction:: shapes.broken.f",
     }
-    own = {f"docs/{name}.rst": f":orphan:\n\nProse.\n\n.. {text}\n" for name, text in shown.items()}
-    own |= {"shapes/one.py": GUARDED, "shapes/two.py": GUARDED, "shapes/kinds.py": "Num = bytes\n"}
-    own |= {
-        "shapes/broken.py": GUARDED.replace("from shapes.kinds import Num", "import shapes.bad"),
-        "shapes/bad.py": "1 / 0",
-    }
-    own |= {"docs/conf.py": "extensions = ['sphinx.ext.autodoc', 'sphinx_autodoc_typehints']"}
-    own |= {
-        "pyproject.toml": FILES["pyproject.toml"],
-        "shapes/__init__.py": "",
-        "docs/index.rst": "Top\n===\n",
-    }
-    repo = Repo.create(tmp_path / "shapes", own)
-    repo.write({"NOTES.txt": "Dirty from the start.\n"})
-    with checked(repo, tmp_path / "cache", venv=venv_at(tmp_path, end), mode=Mode.INCREMENTAL) as render:
+    modules = {"one": GUARDED, "two": GUARDED, "kinds": "Num = bytes\n", "bad": "1 / 0\n"}
+    modules["broken"] = GUARDED.replace("from shapes.kinds import Num", "import shapes.bad")
+    with with_typehints(tmp_path, end, shown, modules) as (repo, render):
         assert any("guarded" in each.message for each in render(ALL).warnings)
         for name in "bf":
             edit(repo, f"docs/{name}.rst", "Prose", "Words")

@@ -139,7 +139,7 @@ class Reader(Phase[Reading]):
         if reading and not self.state.observer.in_worker and self.replay(name, reading, True):
             reading = None
         if not reading:
-            self._take_back_guards()
+            self.queries.typehints.take_back(self.state.observer.loaded[self._imported :])
             self._autodoc.take_back(self.state.observer.loaded[self._imported :])
             imported = len(self.state.observer.loaded) > self._imported
             reading = self._read(name)
@@ -148,11 +148,6 @@ class Reader(Phase[Reading]):
         reading.history, reading.imports = self._history, self.state.observer.loaded[self._imported :]
         reading.annotated = self._annotated
         return reading
-
-    def _take_back_guards(self) -> None:
-        """What the page shows before it comes to a type guard must not see that guard's names."""
-        with self.state.observer.paused():
-            self.queries.guards.take_back(self.state.observer.loaded[self._imported :])
 
     def _confirm(self, name: str, earlier: Reading) -> Reading | None:
         """If only the library is in doubt, ask autodoc and its kin whether they would say the same."""
@@ -194,7 +189,7 @@ class Reader(Phase[Reading]):
             or self.queries.doubt(replace(earlier, queries=others), fresh)
             or self._catch_up(replace(earlier), fresh)
         ):
-            self._take_back_guards()
+            self.queries.typehints.take_back(self.state.observer.loaded[self._imported :])
             return Reading()
         return Reading(queries=others, outlines=dict.fromkeys(earlier.outlines, ""))
 

@@ -75,6 +75,13 @@ def type_guard_runner() -> tuple[Any, list[Any]]:
     return found, [each for key, each in scope.items() if "GUARD" in key and type(each) in (set, dict)]
 
 
+def make_tables_of_type_index(domain: Any) -> None:
+    """In the domain's data they are watched and replayed."""
+    for name in (each.name for each in internals.TYPE_INDEX if each.name in vars(domain)):
+        domain.data[name] = vars(domain).pop(name)
+        setattr(type(domain), name, property(lambda self, name=name: self.data[name]))  # type: ignore[misc]
+
+
 def remove_annotations(owner: Any, names: Container[str]) -> None:
     owner.__annotations__ = {name: each for name, each in own_annotations(owner).items() if name not in names}
     if internals.ANNOTATED.place.partition(":")[0] in sys.modules:

@@ -419,6 +419,10 @@ TYPE_MAPPING = Internal(
     "sphinx_autodoc_typehints:_intersphinx_type_mapping",
     "An attribute of the settings. From 3.14 on, it holds a memo beside `documented` and `rank`.",
 )
+TYPE_INDEX = [
+    Internal(f"sphinx_autodoc_typehints:IndexedPythonDomain.{name}", "Moved into the domain's data.")
+    for name in ("_types_by_scope", "_types_by_doc")
+]
 FIND_STYLESHEET = Internal(
     "docutils.utils:find_file_in_dirs", "Memoised, as docutils looks for its own styles for each title."
 )

@@ -19,9 +19,8 @@ def purge(app: Any, name: str) -> None:
         if not str(getattr(handler, "__module__", "")).startswith("sphinx."):
             handler(app, env, name)
     for domain in map(env.get_domain, env.domaindata):
-        if name in ("genindex", "search", "py-modindex") or not domain.clear_doc.__module__.startswith(
-            "sphinx."
-        ):
+        is_known = domain.clear_doc.__module__.startswith(("sphinx.", "sphinx_autodoc_typehints."))
+        if name in ("genindex", "search", "py-modindex") or not is_known:
             domain.clear_doc(name)
 
 

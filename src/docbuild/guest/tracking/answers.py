@@ -61,14 +61,14 @@ def reason(kind: str, subject: str) -> str:
 
 
 class Loaded(NamedTuple):
-    """A step in the library's history: an import, annotations that autodoc added, or a type guard's run."""
+    """A step in the library's history: an import, or a change that autodoc or a hook of it makes."""
 
     module: str
     mocks: list[str]
     part: str = ""
     annotations: dict[str, str] | None = None
     by_library: bool = False  # whether its own code made the import
-    guard: str = ""  # see adapters/type_guards.py
+    typehints: str = ""  # what sphinx-autodoc-typehints did; see adapters/typehints.py
 
 
 class Answers:

@@ -43,12 +43,12 @@ class Library:
         if self._steps[0] != self.observer.loaded:
             self._steps = [*self.observer.loaded], digest(repr(self.observer.loaded))
             self._annotated = digest(
-                repr([step for step in self._steps[0] if step.annotations or step.guard])
+                repr([step for step in self._steps[0] if step.annotations or step.typehints])
             )
         return self._steps[1] + self.changes
 
     def annotated(self) -> str:
-        """Stands for the part of that history which autodoc's annotations and type guards make up."""
+        """Stands for the part of that history which autodoc and its hooks make up."""
         self.history()
         return self._annotated
 

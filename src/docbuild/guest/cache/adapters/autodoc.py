@@ -12,14 +12,8 @@ from typing import Any, Callable
 from ...sphinx_api import generators, startup
 from ...tracking.answers import Loaded
 from ...tracking.observer import Seen
-from ...tracking.owners import TRUSTED
 from ..index import Reading
 from .queries import Queries
-
-# From 3.14 on, sphinx-autodoc-typehints adds to each signature once that is parsed.
-_WRITE_HEADERS = [
-    f"sphinx_autodoc_typehints._signature.header.{name}" for name in ("data_types", "type_params")
-]
 
 
 class _Generated(BaseException):
@@ -39,18 +33,6 @@ class Autodoc:
             generators.on_annotations_added(self._note_annotations)
             for event in ("autodoc-process-docstring", "autodoc-process-signature"):
                 self.app.connect(event, self._note_object)
-        if self.state.observer.owners.of_module(sys.modules.get("sphinx_autodoc_typehints")) == TRUSTED:
-            for module in _WRITE_HEADERS:
-                startup.wrap_handlers(self.app, "object-description-transform", module, self._as_query)
-
-    def _as_query(self, usual: Callable[..., None]) -> Callable[..., None]:
-        """The hook looks at what autodoc has named. It cannot be asked again without reading the page."""
-
-        def hook(*args: Any) -> None:
-            with self.queries.asking("typehints", None):
-                usual(*args)
-
-        return hook
 
     def _run(self, directive: Any, run: Callable[[], Any]) -> Any:
         if self._reply is not None:  # A hook is parsing text of its own.
@@ -102,19 +84,20 @@ class Autodoc:
 
         If the library's code `is_unsure`, what that imported is left to it.
         """
-        observer = self.state.observer
+        observer, seen = self.state.observer, Seen(documents=True)
         for step in (each for each in reading.imports if not (is_unsure and each.by_library)):
-            with startup.mocked(step.mocks), observer.scope(Seen(documents=True)), warnings.catch_warnings():
+            with startup.mocked(step.mocks), observer.scope(seen), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 with suppress(Exception, SystemExit):  # It failed for the page too.
                     module = importlib.import_module(step.module)
-                    if step.guard:
-                        self.queries.guards.replay(step)
+                    if step.typehints:
+                        self.queries.typehints.replay(step)
                     elif step.annotations and step not in observer.loaded:
                         observer.loaded.append(step)
                         part = _part(module, step)
                         part.__annotations__ = {**generators.own_annotations(part), **step.annotations}
-        return not is_unsure or all(step.module in sys.modules for step in reading.imports)
+        are_there = all(step.module in sys.modules for step in reading.imports)
+        return not is_unsure or (are_there and not seen.warnings)
 
     def take_back(self, steps: list[Loaded]) -> None:
         """Asking again has added these annotations, and the page itself must start without them."""

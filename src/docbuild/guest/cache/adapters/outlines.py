@@ -14,6 +14,7 @@ import re
 import sys
 import types
 import warnings
+from contextlib import suppress
 from typing import Any, Callable, Iterator, NamedTuple
 
 from ...digests import MEMORY_ADDRESS, digest
@@ -188,6 +189,10 @@ class Outlines:
     def _members(self, holder: Any) -> list[object]:
         """What decides whether each is shown. One that is shown has an outline of its own."""
         members = [(name, self._brief(each)) for name, each in essentials(scope_of(holder)).items()]
+        for each in scope_of(holder).values() if _is_class(holder) else ():
+            # Their code decides what a class gives for a name, and numpydoc may show a comment above it.
+            for part in [each] if type(each) is types.FunctionType else _bases(type(each)):
+                self._source(_module_of(part))
         hints = generators.own_annotations(holder).items()
         return [*members, *((name, self._hint(each, holder)) for name, each in hints)]
 
@@ -196,11 +201,8 @@ class Outlines:
             return type(value).__name__
         text, home = _get(value, "__doc__"), _get(value, "__module__")
         own = [each if type(each) is str else None for each in (text, home)]
-        return (
-            type(value).__name__,
-            own,
-            type(value) is types.FunctionType or sorted(_docstrings_behind(value)),
-        )
+        is_plain = type(value) is types.FunctionType and own[0]
+        return type(value).__name__, own, None if is_plain else sorted(_docstrings_behind(value))
 
     def _value(self, value: Any, may_show: bool = True, depth: int = 6) -> object:
         """With `may_show`, autodoc takes its `repr`, so doing the same can do no harm."""
@@ -277,10 +279,12 @@ def _types_in(source: bytes) -> list[str]:
 
 
 def _docstrings_behind(value: Any, depth: int = 3) -> set[str]:
-    """A class may inherit its docstring, and a descriptor may give a function that it holds."""
-    if _is_class(value) or type(value) is types.FunctionType:
-        texts = [vars(base).get("__doc__") for base in _bases(value)] or [value.__doc__]
-        return {text for text in texts if type(text) is str}
+    """A class or a method may inherit its docstring, and a descriptor may give a function that it holds."""
+    if _is_class(value):
+        return {text for text in (vars(base).get("__doc__") for base in _bases(value)) if type(text) is str}
+    if type(value) in (types.FunctionType, types.MethodType):
+        with suppress(Exception):
+            return {inspect.getdoc(value) or ""}
     if not depth or not (hasattr(type(value), "__get__") or type(value) is functools.partial):
         return set()
     held = [*scope_of(value).values(), *gc.get_referents(value)]

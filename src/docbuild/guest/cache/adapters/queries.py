@@ -15,7 +15,7 @@ from ...tracking.observer import Seen
 from ..index import Query, Reading
 from ..state import BuildState
 from .outlines import Outlines
-from .type_guards import TypeGuards
+from .typehints import WIPE, Typehints
 
 _HISTORY = "an earlier page imports or changes the library"
 
@@ -24,8 +24,11 @@ class Queries:
     def __init__(self, state: BuildState) -> None:
         self.state, self.app, self.observer = state, state.app, state.observer
         self.reading = Reading()  # of the current page; between pages, one that is thrown away
-        self.guards = TypeGuards(self.observer, self.app)
-        self.outlines = Outlines(self.observer, state.values, state.library.history, self.guards.names_for)
+        # Nothing asks this query again, so a page that is in doubt is read.
+        self.typehints = Typehints(self.observer, self.app, lambda: self.asking("typehints", None))
+        self.outlines = Outlines(
+            self.observer, state.values, state.library.history, self.typehints.guards.names_for
+        )
 
     @contextmanager
     def asking(self, extension: str, call: Any) -> Iterator[list[Any]]:
@@ -40,6 +43,7 @@ class Queries:
             with self.observer.scope(inner), state.library.unwatched():
                 yield reply
         finally:
+            self.typehints.note_wipes()
             outer.warnings += inner.warnings
             query.looks |= inner.looks
             if inner.looks:
@@ -91,6 +95,7 @@ class Queries:
         is_unsure = self.is_unsure(reading, fresh, reading.history if is_early else state.library.history())
         # A page that is replayed would not add the annotations that an earlier one no longer does.
         is_unseen = reading.is_vague or not (is_early or reading.annotated == state.library.annotated())
+        is_unseen |= any(step.typehints.startswith(WIPE) for step in reading.imports)
         is_touchy = (reading.imports_in_turn and reading.imports) or any(query.warned for query in queries)
         edit = "" if fresh else edits.reason
         if is_unsure and (is_edited or is_unseen or is_touchy or any(query.looks for query in queries)):

@@ -18,7 +18,7 @@ from ...tracking.answers import Loaded
 from ...tracking.observer import Observer
 from ...tracking.owners import TRUSTED, scope_of
 
-_MODULE, _CLASS, _OWN = "<module>", "<class>", "<own>"  # any other `guard` names the module of its globals
+_MODULE, _CLASS, _OWN = "<module>", "<class>", "<own>"  # or the module that has its globals
 
 
 class TypeGuards:
@@ -43,31 +43,31 @@ class TypeGuards:
 
     def replay(self, step: Loaded) -> None:
         value: Any = sys.modules[step.module]
-        if step.guard == _CLASS:
+        if step.typehints == _CLASS:
             value = type("", (), {"__module__": step.module})
-        elif step.guard != _MODULE:
+        elif step.typehints != _MODULE:
             scope = (
-                _own_scope(step.module, step.part) if step.guard == _OWN else vars(sys.modules[step.guard])
+                _own_scope(step.module, step.part)
+                if step.typehints == _OWN
+                else vars(sys.modules[step.typehints])
             )
             value = FunctionType(_own_scope.__code__, {} if scope is None else scope)
             value.__module__, value.__qualname__ = step.module, step.part
         self._resolve(self.config.autodoc_mock_imports, value)
 
-    def take_back(self, steps: list[Loaded]) -> None:
-        for step in reversed([each for each in steps if each.guard]):
-            self.observer.loaded.remove(step)
-            (scope, names), *tables = self._before.pop(_key(step))
-            for name in scope.keys() - names.keys():
-                if name[:2] != "__" and f"{scope.get('__name__')}.{name}" not in sys.modules:
-                    del scope[name]
-            scope.update(names)
-            for table, entries in tables:
-                table.clear()
-                table.update(entries)
+    def take_back(self, step: Loaded) -> None:
+        (scope, names), *tables = self._before.pop(_key(step))
+        for name in scope.keys() - names.keys():
+            if name[:2] != "__" and f"{scope.get('__name__')}.{name}" not in sys.modules:
+                del scope[name]
+        scope.update(names)
+        for table, entries in tables:
+            table.clear()
+            table.update(entries)
 
 
 def _key(step: Loaded) -> object:
-    return step.module, step.part, step.guard
+    return step.module, step.part, step.typehints
 
 
 def _step(value: Any) -> tuple[Loaded | None, Any]:
@@ -82,7 +82,7 @@ def _step(value: Any) -> tuple[Loaded | None, Any]:
         elif not guard:
             guard, part = _OWN, value.__qualname__
     is_guarded = type(scope) is dict and type(module) is str and any(map(_has_guard, (module, guard)))
-    return (Loaded(module, startup.current_mocks(), part, guard=guard) if is_guarded else None), scope
+    return (Loaded(module, startup.current_mocks(), part, typehints=guard) if is_guarded else None), scope
 
 
 def _own_scope(module: str, name: str) -> Any:
