@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ContextManager
+from typing import TYPE_CHECKING, Any, Callable, ContextManager
 
 from ..application import provenance
 from ..application.placeholders import Placeholders
@@ -58,6 +58,7 @@ class _Build(Hooks):
         self.repeated: dict[str, str] = {}
         self.cache_limit = ""
         self.sketch: Sketch | None = None
+        self._find_intact: Callable[[], list[str]] = list  # among the last build's files
         self.observer = Observer(job)
         self.observer.ignored += (task.store + os.sep,)
         records = Records(job, os.path.join(task.store, "examples"), task.tools)
@@ -90,9 +91,9 @@ class _Build(Hooks):
             pages = self._with_preload(self.site.restore(last), last)
             pages.lacks_standby = bool(self.standby and not self.standby.is_ready) and last.is_worth_a_sketch
             return pages
-        outputs = last.whole.outputs.values() if last else ()
-        self._find_intact = forks.aside(self.job, lambda: [*filter(self.store.has, outputs)])
         if last:
+            outputs = last.whole.outputs.values()
+            self._find_intact = forks.aside(self.job, lambda: [*filter(self.store.has, outputs)])
             self.store.complete(last)
         self.compiled = Compiled(self.observer, last.compiled if last else {})
         chance.begin()

@@ -7,6 +7,7 @@ import functools
 import os
 import re
 import shutil
+import sys
 from contextlib import suppress
 from typing import Any, Callable, Container, Dict, Mapping, NamedTuple, Optional, Tuple
 
@@ -69,6 +70,11 @@ class Loaded(NamedTuple):
     annotations: dict[str, str] | None = None
     by_library: bool = False  # whether its own code made the import
     typehints: str = ""  # what sphinx-autodoc-typehints did; see adapters/typehints.py
+
+
+def named(module: str, part: str) -> Any:
+    """What a `Loaded` with these is about."""
+    return functools.reduce(getattr, filter(None, part.split(".")), sys.modules[module])
 
 
 class Answers:

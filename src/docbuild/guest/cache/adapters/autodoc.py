@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
 import sys
 import warnings
@@ -10,7 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, Callable
 
 from ...sphinx_api import generators, startup
-from ...tracking.answers import Loaded
+from ...tracking.answers import Loaded, named
 from ...tracking.observer import Seen
 from ..index import Reading
 from .queries import Queries
@@ -89,12 +88,12 @@ class Autodoc:
             with startup.mocked(step.mocks), observer.scope(seen), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 with suppress(Exception, SystemExit):  # It failed for the page too.
-                    module = importlib.import_module(step.module)
+                    importlib.import_module(step.module)
                     if step.typehints:
                         self.queries.typehints.replay(step)
                     elif step.annotations and step not in observer.loaded:
                         observer.loaded.append(step)
-                        part = _part(module, step)
+                        part = named(step.module, step.part)
                         part.__annotations__ = {**generators.own_annotations(part), **step.annotations}
         are_there = all(step.module in sys.modules for step in reading.imports)
         return not is_unsure or (are_there and not seen.warnings)
@@ -104,8 +103,4 @@ class Autodoc:
         for step in filter(lambda step: step.annotations, steps):
             self.state.observer.loaded.remove(step)
             with suppress(AttributeError, KeyError):
-                generators.remove_annotations(_part(sys.modules[step.module], step), step.annotations or {})
-
-
-def _part(module: Any, step: Loaded) -> Any:
-    return functools.reduce(getattr, filter(None, step.part.split(".")), module)
+                generators.remove_annotations(named(step.module, step.part), step.annotations or {})

@@ -14,7 +14,7 @@ from typing import Any
 
 from ...job import read_file
 from ...sphinx_api import generators, interpreter, startup
-from ...tracking.answers import Loaded
+from ...tracking.answers import Loaded, named
 from ...tracking.observer import Observer
 from ...tracking.owners import TRUSTED, scope_of
 
@@ -87,8 +87,7 @@ def _step(value: Any) -> tuple[Loaded | None, Any]:
 
 def _own_scope(module: str, name: str) -> Any:
     with suppress(AttributeError):
-        found: Any = functools.reduce(getattr, name.split("."), sys.modules[module])
-        return inspect.unwrap(found).__globals__
+        return inspect.unwrap(named(module, name)).__globals__
     return None
 
 

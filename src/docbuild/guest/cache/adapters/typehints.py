@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import sys
 from contextlib import suppress
@@ -10,7 +9,7 @@ from types import FunctionType
 from typing import Any, Callable, ContextManager
 
 from ...sphinx_api import generators, startup
-from ...tracking.answers import Loaded
+from ...tracking.answers import Loaded, named
 from ...tracking.observer import Observer
 from ...tracking.owners import TRUSTED
 from .type_guards import TypeGuards
@@ -57,14 +56,15 @@ class Typehints:
     def _note_wipe(self, function: Any, hints: Any) -> None:
         with self.observer.paused(), suppress(Exception):  # One that has no name cannot be found again.
             module, name = function.__module__, function.__qualname__
-            step = Loaded(module, [], name, typehints=f"{WIPE}{_named(module, name).index(function)}")
+            number = _functions(named(module, name)).index(function)
+            step = Loaded(module, [], name, typehints=f"{WIPE}{number}")
             self._wiped[repr(step)] = function, hints
             self.observer.loaded.append(step)
 
     def replay(self, step: Loaded) -> None:
         if not step.typehints.startswith(WIPE):
             return self.guards.replay(step)
-        function = _named(step.module, step.part)[int(step.typehints[len(WIPE) :])]
+        function = _functions(named(step.module, step.part))[int(step.typehints[len(WIPE) :])]
         hints, function.__annotations__ = function.__annotations__, {}
         return self._note_wipe(function, hints) if hints else None
 
@@ -78,10 +78,6 @@ class Typehints:
                     function.__annotations__ = hints
                 else:
                     self.guards.take_back(step)
-
-
-def _named(module: str, name: str) -> list[Any]:
-    return _functions(functools.reduce(getattr, name.split("."), sys.modules[module]))
 
 
 def _functions(value: Any) -> list[Any]:
